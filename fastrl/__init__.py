@@ -1,0 +1,1 @@
+"""Fast parameter sweeps of reinforcement learners and bandits."""

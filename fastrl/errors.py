@@ -1,0 +1,17 @@
+"""The error that users see for bad input."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message names the cause."""
+
+
+def suggestion(given: object, choices: Iterable[object]) -> str:
+    """Point to the valid choice nearest to ``given``, or list the choices if none is near."""
+    names = [str(choice) for choice in choices]
+    if nearest := difflib.get_close_matches(str(given).lower(), names, n=1, cutoff=0.5):
+        return f"did you mean {nearest[0]!r}?"
+    listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
+    return f"choose from: {listed}" if names else "there is nothing to choose from"

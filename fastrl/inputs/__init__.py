@@ -1,0 +1,1 @@
+"""Users' files and tables, read and checked into plain arrays."""

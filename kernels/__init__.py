@@ -1,0 +1,1 @@
+"""Compiled code: numbers and flat arrays in, arrays filled."""

@@ -1,0 +1,1 @@
+"""K-armed bandits, and the environments of all bandits."""

@@ -1,0 +1,1 @@
+"""Agents that learn over episodes, and their environments."""

@@ -1,0 +1,1 @@
+"""Contextual bandits with a linear model for each arm."""
