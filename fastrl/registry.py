@@ -1,0 +1,32 @@
+"""From a ``kind`` to its settings class."""
+
+from pathlib import Path
+from types import ModuleType
+from typing import TypeVar
+
+from . import agents, envs, imports
+from .errors import InputError, suggestion
+from .settings import Agent, Environment, Settings
+
+S = TypeVar("S", bound=Settings)
+
+
+def built_in(role: type[S]) -> dict[str, type[S]]:
+    """The built-in agents or environments, by kind."""
+    module: ModuleType = agents if role is Agent else envs
+    return {cls.kind: cls for cls in (getattr(module, name) for name in module.__all__)}
+
+
+def resolve(kind: object, role: type[S], folder: Path) -> type[S]:
+    """``kind`` is a built-in name, ``"my_module:MyClass"`` or a class."""
+    noun = "environment" if role is Environment else "agent"
+    if isinstance(kind, str) and ":" not in kind:
+        known = built_in(role)
+        if kind not in known:
+            raise InputError(f"kind: there is no {noun} {kind!r}; {suggestion(kind, known)}")
+        return known[kind]
+    found = imports.load(kind, folder) if isinstance(kind, str) else kind
+    if not (isinstance(found, type) and issubclass(found, role)):
+        bases = f"fastrl.Bandit{noun.title()} or fastrl.Episodic{noun.title()}"
+        raise InputError(f"kind: {kind!r} must be a name, or a subclass of {bases}")
+    return found
