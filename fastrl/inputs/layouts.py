@@ -66,7 +66,7 @@ def parse_string(text: str) -> Layout:
 
 
 def parse_rows(lines: Sequence[str], name: str) -> Layout:
-    """A maze drawn with ``.`` for floor, ``#`` for wall, ``S`` for the start and ``G`` for goals."""
+    """A maze from its rows of text. Indentation and blank lines are ignored."""
     legend = "use . for floor, # for wall, S for the start and G for a goal"
     cells = cell_symbols(numbered(lines), name, _SYMBOLS, legend)
 

@@ -51,7 +51,7 @@ def with_problem(layout: Layout, scenario: Path, problem: int) -> Layout:
     problems = rows[1:]
     if not -len(problems) <= problem < len(problems):
         raise InputError(
-            f"{scenario} has {len(problems)} problems, counted from 0; there is no problem {problem}"
+            f"{scenario} has {len(problems)} problems, counted from 0, so no problem {problem}"
         )
     line, text = problems[problem]
     place = f"{scenario}, line {line}"

@@ -1,0 +1,240 @@
+"""Tabular environments as lists of transitions: from a user's table, or from Gymnasium."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fastrl.errors import InputError, suggestion
+from fastrl.inputs.columns import Column
+from fastrl.inputs.mazes import MAX_STATES
+from fastrl.inputs.spellings import Floats, Mask, name_key
+from fastrl.inputs.tables import Source, Table, open_table
+
+MAX_RULES = 4 * MAX_STATES
+_TOLERANCE = 1e-5  # lets 0.333333 stand for a third
+_HEADERS = {
+    "state": "state s from fromstate currentstate source",
+    "action": "action a",
+    "next state": "nextstate next to tostate newstate successor statenext snext nexts sprime s2",
+    "probability": "probability prob p transitionprobability",
+    "reward": "reward r",
+    "terminal": "terminal terminated done isterminal end",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Transitions:
+    """The outcomes of rule ``state * actions + action`` are ``first[rule] : first[rule + 1]``."""
+
+    states: int
+    actions: int
+    first: NDArray[np.int64]  # [states * actions + 1]; every rule has an outcome
+    after: NDArray[np.uint32]  # [outcomes]: the next state
+    probability: Floats  # [outcomes]: above 0, and summing to 1 for each rule
+    reward: Floats  # [outcomes]
+    terminal: Mask  # [outcomes]
+    starts: NDArray[np.uint32]
+    start_probability: Floats
+    max_steps: int | None = None  # the environment's own limit
+
+
+def read_mdp(source: Source, start: int | str | None = None) -> Transitions:
+    """Read a table of state, action, next state, probability, reward and terminal.
+
+    States and actions are numbered in sorted order. ``start`` defaults to the first row's state.
+    """
+    table = open_table(source)
+    state, action, after, probability, reward, terminal = (
+        _find_column(table, role) for role in _HEADERS
+    )
+    both = pd.concat([state.cells.astype("str"), after.cells.astype("str")])
+    states = Column(f"{state.name} or {after.name}", both, state.origin).labels()
+    actions = action.labels()
+    outcomes = pd.DataFrame(index=state.cells.index)
+    for role, column, values in (
+        ("state", state, states.codes[: len(table)]),
+        ("action", action, actions.codes),
+        ("after", after, states.codes[len(table) :]),
+        ("probability", probability, probability.numbers()),
+        ("reward", reward, reward.numbers()),
+        ("terminal", terminal, terminal.numbers()),
+    ):
+        column.refuse(np.isnan(values) if values.dtype.kind == "f" else values < 0, "is missing")
+        outcomes[role] = values
+    probability.refuse(
+        ~outcomes["probability"].between(0, 1 + _TOLERANCE).to_numpy(), "is not from 0 to 1"
+    )
+    terminal.refuse(~outcomes["terminal"].isin([0, 1]).to_numpy(), "is not true, false, 1 or 0")
+
+    begin = states.codes[0] if start is None else states.find(start)
+    if begin is None:
+        raise InputError(
+            f"start: {table.name} has no state {start!r}; {suggestion(start, states.names)}"
+        )
+    start_chances = np.zeros(len(states.names))
+    start_chances[begin] = 1
+    naming = _Naming(table.name, state.origin.row_word, states.names, actions.names)
+    return _assemble(outcomes, start_chances, naming)
+
+
+def read_gymnasium(id: str, options: Mapping[str, Any]) -> Transitions:
+    """Read a toy-text environment's transition table, start distribution and time limit."""
+    try:
+        import gymnasium
+    except ImportError:
+        raise InputError(
+            "this environment needs the optional package Gymnasium: pip install gymnasium"
+        ) from None
+    if options.get("fickle_passenger"):
+        raise InputError(
+            f"{id}: fickle_passenger acts outside the transition table, so it cannot be used"
+        )
+    if options.get("map_name", "") is None and options.get("desc") is None:
+        raise InputError(f"{id}: with no map_name the map is new each time; give its rows as desc")
+    try:
+        made = gymnasium.make(id, **options)
+    except Exception as error:  # a constructor can raise anything for a bad option
+        given = f" with the options {dict(options)}" if options else ""
+        raise InputError(
+            f"Gymnasium cannot make {id!r}{given}: {type(error).__name__}: {error}"
+        ) from None
+    with made:
+        env: Any = made.unwrapped
+        if not (hasattr(env, "P") and hasattr(env, "initial_state_distrib")):
+            raise InputError(
+                f"{id} has no transition table, as FrozenLake, CliffWalking and Taxi do; "
+                "fastrl.live can learn in your own loop over it"
+            )
+        outcomes = pd.DataFrame(
+            [(s, a, *outcome) for s in env.P for a in env.P[s] for outcome in env.P[s][a]],
+            columns=["state", "action", "probability", "after", "reward", "terminal"],
+        )
+        naming = _Naming(
+            id, "transition", range(env.observation_space.n), range(env.action_space.n)
+        )
+        start_chances = np.asarray(env.initial_state_distrib, np.float64)
+        limit = made.spec.max_episode_steps if made.spec else None
+    if not (outcomes["probability"] >= 0).all() or not np.isfinite(outcomes["reward"]).all():
+        raise InputError(
+            f"{id}: the options {dict(options)} give an impossible probability or reward"
+        )
+    if not np.isclose(start_chances.sum(), 1):
+        raise InputError(f"{id}: the options {dict(options)} leave no state to start in")
+    return _assemble(outcomes, start_chances, naming, limit)
+
+
+@dataclass(frozen=True)
+class _Naming:
+    """What messages call the table, its rows, its states and its actions."""
+
+    table: str
+    row_word: str
+    states: Sequence[object]
+    actions: Sequence[object]
+
+    def place(self, row: object) -> str:
+        return f"{self.table}, {self.row_word} {row}"
+
+
+def _find_column(table: Table, role: str) -> Column:
+    keys = [name_key(column.name.replace("'", "prime")) for column in table.columns]
+    for key in _HEADERS[role].split() + ["stateprime"] * (role == "next state"):
+        if keys.count(key) == 1:
+            return table.columns[keys.index(key)]
+    raise InputError(
+        f"{table.name} needs one column named {role!r}; the columns must be "
+        f"{', '.join(_HEADERS)}, but they are {', '.join(c.name for c in table.columns[:20])}"
+    )
+
+
+def _assemble(
+    outcomes: pd.DataFrame, start_chances: Floats, naming: _Naming, max_steps: int | None = None
+) -> Transitions:
+    states, actions = len(naming.states), len(naming.actions)
+    if states > MAX_STATES or states * actions > MAX_RULES:
+        raise InputError(
+            f"{naming.table} has {states:,} states and {actions:,} actions; the limits are "
+            f"{MAX_STATES:,} states and {MAX_RULES:,} pairs of state and action"
+        )
+    outcomes = outcomes.astype({"terminal": bool, "probability": float, "reward": float})
+    outcomes["rule"] = outcomes["state"] * actions + outcomes["action"]
+    outcomes["probability"] /= _rule_totals(outcomes, naming)
+    outcomes = outcomes[outcomes["probability"] > 0]
+    starts = np.flatnonzero(start_chances)
+    unlisted = _unlisted_rules(outcomes, starts, naming)
+    _check_ending(outcomes, starts, naming)
+
+    loops = {"rule": unlisted, "after": unlisted // actions, "probability": 1.0, "reward": 0.0}
+    outcomes = pd.concat([outcomes, pd.DataFrame({**loops, "terminal": True})])
+    outcomes = outcomes.sort_values("rule", kind="stable")
+    return Transitions(
+        states,
+        actions,
+        np.searchsorted(outcomes["rule"], np.arange(states * actions + 1)).astype(np.int64),
+        np.array(outcomes["after"], np.uint32),
+        np.array(outcomes["probability"], np.float64),
+        np.array(outcomes["reward"], np.float64),
+        np.array(outcomes["terminal"], np.bool_),
+        starts.astype(np.uint32),
+        start_chances[starts],
+        max_steps,
+    )
+
+
+def _rule_totals(outcomes: pd.DataFrame, naming: _Naming) -> Floats:
+    """For each outcome, the sum of its rule's probabilities, which must be all but 1."""
+    totals = outcomes.groupby("rule")["probability"].transform("sum").to_numpy()
+    if (wrong := np.abs(totals - 1) > _TOLERANCE).any():
+        row = int(wrong.argmax())
+        state, action = divmod(int(outcomes["rule"].iloc[row]), len(naming.actions))
+        raise InputError(
+            f"{naming.place(outcomes.index[row])}: the probabilities of action "
+            f"{naming.actions[action]!r} in state {naming.states[state]!r} sum to "
+            f"{totals[row]:.6g}, not 1"
+        )
+    return totals
+
+
+def _unlisted_rules(
+    outcomes: pd.DataFrame, starts: NDArray[np.intp], naming: _Naming
+) -> NDArray[np.intp]:
+    """The rules with no outcome, which only a state where nobody ever acts may have."""
+    listed = np.zeros((len(naming.states), len(naming.actions)), bool)
+    listed.flat[outcomes["rule"].to_numpy()] = True
+    ending, after = outcomes["terminal"].to_numpy(), outcomes["after"].to_numpy()
+    acted_in = listed.any(axis=1)
+    acted_in[after[ending]] = False
+    acted_in[after[~ending]] = acted_in[starts] = True
+    if (lacking := acted_in & ~listed.all(axis=1)).any():
+        state = int(lacking.argmax())
+        own = (outcomes["state"] == state).to_numpy()
+        entering = (after == state) & ~ending
+        row = outcomes.index[
+            (own if own.any() else entering if entering.any() else after == state).argmax()
+        ]
+        raise InputError(
+            f"{naming.place(row)}: state {naming.states[state]!r} has no row for action "
+            f"{naming.actions[int(listed[state].argmin())]!r}; a state needs every action, "
+            "unless it is not the start and only terminal rows lead to it"
+        )
+    return np.flatnonzero(~listed)
+
+
+def _check_ending(outcomes: pd.DataFrame, starts: NDArray[np.intp], naming: _Naming) -> None:
+    from scipy.sparse import csgraph, csr_array
+
+    end = len(naming.states)  # one more node, where every terminal outcome leads
+    targets = outcomes["after"].mask(outcomes["terminal"], end)
+    backwards = csr_array(
+        (np.ones(len(outcomes)), (targets, outcomes["state"])), shape=(end + 1, end + 1)
+    )
+    can_end = csgraph.breadth_first_order(backwards, end, return_predecessors=False)
+    if (stuck := np.setdiff1d(starts, can_end)).size:
+        raise InputError(
+            f"{naming.table}: no terminal transition can be reached from the start, "
+            f"state {naming.states[stuck[0]]!r}, so no episode would end"
+        )
