@@ -1,0 +1,108 @@
+"""Statistics of curves, gathered chunk by chunk so that memory does not grow with the runs."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from ..sweeps.source import Source
+from . import intervals
+
+MAX_DRAWN_POINTS = 4000
+
+
+def mean_curves(source: Source, groups: "pd.Series[int]", measure: str) -> pd.DataFrame:
+    """The mean, its interval and the range at each ``t``; ``groups`` maps run ids to groups."""
+    parts: list[pd.DataFrame] = []
+    kept = None
+    for chunk in source.curves([measure]):
+        position = groups.index.get_indexer(pd.Index(chunk["run"]))
+        if kept is None:
+            kept = _thinned(chunk["t"].unique())
+        wanted = (position >= 0) & chunk[measure].notna().to_numpy()
+        if len(kept):
+            wanted &= chunk["t"].isin(kept).to_numpy()
+        rows = chunk[wanted].assign(group=groups.to_numpy()[position[wanted]])
+        grouped = rows.groupby(["group", "t"])[measure]
+        part = grouped.agg(["count", "mean", "min", "max"])
+        parts.append(part.assign(squares=grouped.var(ddof=0) * part["count"]))
+        if sum(map(len, parts)) > 3 * len(parts[0]):
+            parts = [_merged(parts)]
+    if not any(map(len, parts)):
+        return pd.DataFrame(columns=["group", "t", "count", "mean", "low", "high", "min", "max"])
+    table = _merged(parts)
+    sd = (table.pop("squares") / (table["count"] - 1)) ** 0.5
+    half = intervals.half_width(sd, table["count"])
+    return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index()
+
+
+def first_reached(
+    source: Source, runs: pd.DataFrame, measure: str, threshold: float, below: bool
+) -> "pd.Series[float]":
+    def first(chunk: pd.DataFrame) -> "pd.Series[float]":
+        reached = chunk[measure] <= threshold if below else chunk[measure] >= threshold
+        return chunk[reached].groupby("run")["t"].min()
+
+    return _per_run(source, runs, measure, first)
+
+
+def area(source: Source, runs: pd.DataFrame, measure: str) -> "pd.Series[float]":
+    def total(chunk: pd.DataFrame) -> "pd.Series[float]":
+        chunk = chunk.sort_values(["run", "t"], ignore_index=True)
+        run, heights = chunk["run"], chunk[measure]
+        widths = chunk["t"] - chunk["t"].groupby(run).shift(fill_value=0)
+        if measure == "regret":
+            heights = (heights + heights.groupby(run).shift(fill_value=0)) / 2
+        else:
+            # Where no episode ended, the one under way stands for the gap; at the end, the last.
+            heights = heights.groupby(run).bfill().groupby(run).ffill()
+        return (heights * widths).groupby(run).sum(min_count=1)
+
+    return _per_run(source, runs, measure, total)
+
+
+def joined(source: Source, runs: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """All curves in the order of ``runs``, with each run's seed, agent and environment."""
+    chunks = list(source.curves()) or [pd.DataFrame(columns=["run", "t", *names])]
+    curves = pd.concat(chunks, ignore_index=True)
+    chunks.clear()
+    position = pd.Index(runs["run"]).get_indexer(pd.Index(curves["run"]))
+    order = np.lexsort((curves["t"], position))
+    about = runs[["run", "seed", "agent", "environment"]].iloc[position[order]]
+    values = curves.drop(columns="run").iloc[order]
+    return pd.concat([about.reset_index(drop=True), values.reset_index(drop=True)], axis=1)
+
+
+def _per_run(
+    source: Source,
+    runs: pd.DataFrame,
+    measure: str,
+    reduce: Callable[[pd.DataFrame], "pd.Series[float]"],
+) -> "pd.Series[float]":
+    ids, values = pd.Index(runs["run"]), np.full(len(runs), np.nan)
+    found: Iterator[pd.Series[float]] = map(reduce, source.curves([measure]))
+    for part in found:
+        values[ids.get_indexer(part.index)] = part
+    return pd.Series(values, runs.index)
+
+
+def _thinned(points: np.ndarray) -> np.ndarray:
+    """Enough points for a linear or a logarithmic axis, or none if all can be kept."""
+    if len(points) <= MAX_DRAWN_POINTS:
+        return np.empty(0)
+    ends = 1, len(points), MAX_DRAWN_POINTS // 2
+    positions = np.union1d(np.linspace(*ends).round(), np.geomspace(*ends).round())
+    return np.asarray(np.sort(points)[positions.astype(int) - 1])
+
+
+def _merged(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Pool partial moments about their own means (Chan et al.), which loses no precision."""
+    rows = pd.concat(parts)
+    keys = ["group", "t"]
+    sums = rows.assign(total=rows["mean"] * rows["count"]).groupby(keys)
+    mean = sums["total"].transform("sum") / sums["count"].transform("sum")
+    squares = rows["squares"] + rows["count"] * (rows["mean"] - mean) ** 2
+    pooled = rows.assign(mean=mean, squares=squares).groupby(keys)
+    return pooled.agg(
+        {"count": "sum", "mean": "first", "min": "min", "max": "max", "squares": "sum"}
+    )

@@ -1,0 +1,76 @@
+"""Numbers and tables as people read them, for the terminal, the report and spreadsheets."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from .results import Results
+
+NULL = "–"
+# Columns of the summary that are worth showing only when some run is counted in them.
+TROUBLES = ("missing", "never_arrived", "truncated", "failed")
+
+
+def number(value: float) -> str:
+    """Four significant digits, without an exponent at everyday sizes."""
+    if pd.isna(value):
+        return NULL
+    if value and not 1e-3 <= abs(value) < 1e9:
+        return f"{value:.3g}"
+    decimals = 3 - math.floor(math.log10(abs(value))) if value else 0
+    return f"{value:,.{max(decimals, 0)}f}"
+
+
+def interval(low: float, high: float) -> str:
+    return NULL if pd.isna(low) else f"{number(low)} to {number(high)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(name: object, width: int | None = None) -> str:
+    """A name without control characters, shortened in the middle if it is over ``width``."""
+    text = "".join(c if c.isprintable() or c == "\u3000" else " " for c in str(name))
+    if width is None or len(text) <= width:
+        return text
+    head = width // 3
+    return f"{text[:head]}…{text[head + 1 - width :]}"
+
+
+def overview(results: "Results") -> str:
+    """How much the sweep holds, and what it lacks."""
+    runs, planned = results.runs, results.info.planned
+    parts = [
+        counted(len(runs), "run"),
+        counted(runs["agent"].nunique(), "setting"),
+        counted(runs["environment"].nunique(), "environment"),
+    ]
+    if failed := runs["error"].count():
+        parts.append(f"{failed:,} failed")
+    if planned > len(runs):
+        parts.append(f"{planned - len(runs):,} not yet run")
+    return ", ".join(parts)
+
+
+def leaders(summary: pd.DataFrame, rows: int, environments: int) -> pd.DataFrame:
+    """About ``rows`` rows: the best settings of the first ``environments``, best first."""
+    shown = summary["environment"].drop_duplicates().head(environments)
+    each = max(rows // max(len(shown), 1), 1)
+    best = summary[summary["environment"].isin(shown) & (summary["rank"] <= each)]
+    return best.sort_values(["environment", "rank"])
+
+
+def troubles(summary: pd.DataFrame) -> list[str]:
+    return [name for name in TROUBLES if name in summary and summary[name].any()]
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write a table that a spreadsheet opens with its text intact and none of it run."""
+    text = table.select_dtypes(exclude=["number", "bool", "boolean"]).astype("str")
+    # An apostrophe is the spreadsheets' own mark for text that looks like a formula.
+    quoted = text.replace(r"^(\s*[=+\-@]|[\t\r])", r"'\1", regex=True)
+    table.assign(**dict(quoted.items())).to_csv(path, index=False, encoding="utf-8-sig")

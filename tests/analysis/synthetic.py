@@ -1,0 +1,92 @@
+"""Results with a known truth, made without running anything."""
+
+import numpy as np
+import pandas as pd
+
+from fastrl.analysis.results import Results
+from fastrl.errors import InputError
+from fastrl.sweeps.source import SweepInfo
+
+
+class Source:
+    folder = None
+
+    def __init__(self, table, points, info, chunk=7):
+        self.table, self.points, self.info, self.chunk = table, np.asarray(points), info, chunk
+
+    def runs(self):
+        return self.table
+
+    def curves(self, measures=None):
+        """Regret that grows as the root of t, or lengths that fall to their final value."""
+        finished = self.table[self.table["error"].isna()].iloc[::-1]
+        share = self.points / self.points[-1]
+        for start in range(0, len(finished), self.chunk):
+            runs = finished.iloc[start : start + self.chunk]
+            if "regret" in runs:
+                curves = {
+                    "regret": np.outer(runs["regret"], share**0.5),
+                    "reward": np.outer(runs["mean_reward"], share**0),
+                }
+            else:
+                curves = {
+                    "length": np.outer(runs["final_length"], share**-0.5),
+                    "episode_return": np.outer(runs["final_episode_return"], share**0),
+                }
+            ids = {"run": np.repeat(runs["run"], len(share)), "t": np.tile(self.points, len(runs))}
+            wanted = {name: curves[name].ravel() for name in measures or curves}
+            yield pd.DataFrame(ids | wanted).reset_index(drop=True)
+
+    def blocks(self):
+        return {name: name.split(" ")[0] for name in self.table["agent"].cat.categories}
+
+    def settings(self, run):
+        raise InputError("a made-up run cannot be repeated")
+
+
+def table(values, parameters=None, episodic=False, **columns):
+    """``values`` maps an agent, or (environment, agent), to its result for each seed."""
+    keys = [key if isinstance(key, tuple) else ("world", key) for key in values]
+    counts = [len(found) for found in values.values()]
+    result = np.concatenate([[], *values.values()]).astype(float)
+
+    def names(position):
+        codes, distinct = pd.factorize(pd.Index([key[position] for key in keys], dtype="str"))
+        return pd.Categorical.from_codes(np.repeat(codes, counts), distinct)
+
+    about = {
+        "run": np.arange(len(result)) * 7 + 100,
+        "seed": np.concatenate([[], *map(np.arange, counts)]).astype(int),
+        "agent": names(1),
+        "environment": names(0),
+        "agent_kind": "made-up",
+        "env_kind": "maze" if episodic else "bernoulli",
+    }
+    swept = {name: np.repeat(found, counts) for name, found in (parameters or {}).items()}
+    if episodic:
+        totals = {"final_length": result, "final_episode_return": 1.0, "greedy_length": 14.0}
+    else:
+        totals = {"regret": result, "mean_reward": 0.5, "final_reward": 0.5}
+    return pd.DataFrame(about | swept | {"total_steps": 100} | totals | {"error": None} | columns)
+
+
+def results(values, parameters=None, *, points=(25, 100), about=None, chunk=7, **columns):
+    runs = table(values, parameters, **columns)
+    unit = "episodes" if "final_length" in runs else "steps"
+    info = {"name": "made-up", "text": "seeds = 3", "versions": {"fastrl": "0.0"}, "unit": unit}
+    info = SweepInfo(**info | {"planned": len(runs)} | (about or {}))
+    return Results(Source(runs, points, info, chunk))
+
+
+def grid(across, up, seeds=3, **options):
+    """A bowl over two parameters, lowest at rate 0.01 and bias 0.5."""
+    rates, biases = np.meshgrid(np.geomspace(1e-4, 1, across), np.linspace(0, 1, up))
+    return bowl(rates.ravel(), biases.ravel(), seeds, **options)
+
+
+def bowl(rates, biases, seeds=3, **options):
+    truth = 20 + 5 * (np.log10(rates) + 2) ** 2 + 60 * (biases - 0.5) ** 2
+    noise = np.random.default_rng(0).normal(1, 0.03, (len(truth), seeds))
+    names = [f"learner rate={r:.6g} bias={b:.6g}" for r, b in zip(rates, biases, strict=True)]
+    values = dict(zip(names, truth[:, None] * noise, strict=True))
+    return results(values, {"rate": rates, "bias": biases}, **options)
