@@ -95,7 +95,7 @@ def read_rewards(
         return Rows(seen, paid, arms)
     check_encoded(len(paid), seen.shape[1] + len(arms), table.name)
     notes = list(table.notes)
-    complete = ~(np.isnan(seen).any(axis=1) | np.isnan(paid).any(axis=1))
+    complete = np.asarray(~(np.isnan(seen).any(axis=1) | np.isnan(paid).any(axis=1)))
     if not complete.all():
         notes.append(table.dropped(complete, "with a missing value"))
         seen, paid = seen[complete], paid[complete]
@@ -183,8 +183,8 @@ def _floats(given: Any, role: str) -> Floats:
     try:
         if np.iscomplexobj(given):
             raise TypeError("they are complex")
-        return np.ascontiguousarray(
-            np.ma.filled(given, np.nan) if np.ma.is_masked(given) else given, np.float64
-        )
+        if np.ma.is_masked(given):
+            given = given.astype(np.float64).filled(np.nan)
+        return np.ascontiguousarray(given, np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{role} must be real numbers, in rows of one length: {error}") from None

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from fastrl.errors import InputError
 from fastrl.inputs.files import check_cells
-from fastrl.inputs.spellings import decimal_mark
+from fastrl.inputs.spellings import counted, decimal_mark
 
 Row = list[str]
 
@@ -138,7 +138,7 @@ def _gather(rows: Iterable[tuple[int, Row]], width: int, used: int, path: Path) 
             if len(row) < used or _reach(row) > width:
                 raise InputError(
                     f"{path}, line {line}: the row that begins {row[0][:40]!r} has "
-                    f"{len(row)} cells, but most rows have {width}"
+                    f"{counted(len(row), 'cell')}, but most rows have {width}"
                 )
             row = (row + [""] * width)[:width]
         lines.append(line)

@@ -9,8 +9,8 @@ import numpy as np
 from fastrl.errors import InputError
 from fastrl.inputs.columns import Column, Labels
 from fastrl.inputs.files import check_encoded
-from fastrl.inputs.spellings import Floats
-from fastrl.inputs.tables import Table, counted
+from fastrl.inputs.spellings import Floats, counted
+from fastrl.inputs.tables import Table
 
 MAX_LEVELS = 1000
 
@@ -94,7 +94,8 @@ def _encode_column(column: Column, *, first: bool) -> tuple[list[Block], list[st
 def _standardised(values: Floats) -> Floats:
     # Scaling by a power of two is exact, and keeps the squares from overflowing or vanishing.
     scaled = np.ldexp(values, -np.frexp(np.nanmax(np.abs(values)))[1])
-    return np.nan_to_num((scaled - np.nanmean(scaled)) / np.nanstd(scaled))
+    standard: Floats = (scaled - np.nanmean(scaled)) / np.nanstd(scaled)
+    return np.nan_to_num(standard)
 
 
 def _width(block: Block) -> int:

@@ -47,6 +47,11 @@ _DATE = "|".join(
 )
 
 
+def counted(count: int, noun: str) -> str:
+    """For example "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def tidy(texts: pd.Series[str]) -> pd.Series[str]:
     """Strip spaces, and undo differences that readers do not see, such as full-width digits."""
     if not texts.str.isascii().all():
@@ -100,7 +105,7 @@ def parse_numbers(texts: pd.Series[str], decimal: str | None, separator: str) ->
         r"^\+|[, ']" if mark == "." else r"^\+|[. ']", "", regex=True
     )
     numbers = digits.str.replace(",", ".").astype("float64[pyarrow]")
-    return numbers.to_numpy(np.float64, na_value=np.nan)
+    return np.array(numbers, np.float64)
 
 
 def without_unit(texts: pd.Series[str]) -> tuple[pd.Series[str], float]:
@@ -134,27 +139,23 @@ def to_seconds(times: pd.Series) -> Floats:
     """Timestamps as seconds since 1970, or durations as seconds."""
     if times.dtype.kind == "M":
         times = pd.to_datetime(times, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
-    return times.dt.total_seconds().to_numpy(np.float64, copy=True, na_value=np.nan)
+    return np.array(times.dt.total_seconds(), np.float64)
 
 
 def _year_first(stamps: pd.Series[str]) -> pd.Series[str]:
     """Rewrite the likes of 31/01/2024 and 1/31/24, in the one order that fits the whole column."""
-    year_last = stamps.str.match(_YEAR_LAST)
-    if not year_last.any():
+    if not stamps.str.match(_YEAR_LAST).any():
         return stamps
     pattern = r"^(\d\d?)[-/.](\d\d?)[-/.](\d+)"
-    first, second = (stamps[year_last].str.extract(pattern)[part].astype(int) for part in (0, 1))
+    first, second, _ = stamps.str.extract(pattern).to_numpy(np.float64).T
     day_first = (first > 12).any() or stamps.str.match(r"\d\d?\.").any()
-    if not day_first and (second <= 12).all() and (first != second).any():
-        raise AmbiguousError(
-            int(stamps.index.get_indexer([(first != second).idxmax()])[0]),
-            "may have the day or the month first; write dates as 2024-01-31",
-        )
+    if day_first == (second > 12).any():  # both orders are ruled out, or neither is
+        doubtful = second > 12 if day_first else np.abs(first - second) > 0
+        if doubtful.any():
+            raise AmbiguousError(
+                int(doubtful.argmax()),
+                "is among dates that may have the day or the month first; write them as 2024-01-31",
+            )
     iso = stamps.str.replace(pattern, r"\3-\2-\1" if day_first else r"\3-\1-\2", regex=True)
-    iso = iso.str.replace(r"^(69|[7-9]\d)-", r"19\1-", regex=True)  # as strptime reads %y
-    iso = iso.str.replace(r"^(\d\d)-", r"20\1-", regex=True)
-    return iso.where(
-        year_last
-        & ((second if day_first else first) <= 12).reindex(stamps.index, fill_value=False),
-        stamps.mask(year_last),
-    )
+    iso = iso.str.replace(r"^(69|[7-9]\d)-(\d)", r"19\1-\2", regex=True)  # as strptime reads %y
+    return iso.str.replace(r"^(\d\d)-(\d)", r"20\1-\2", regex=True)

@@ -17,7 +17,7 @@ from fastrl.errors import InputError, suggestion
 from fastrl.inputs.columns import MISSING_MARKS, Column, Labels, Origin
 from fastrl.inputs.delimited import read_sheet
 from fastrl.inputs.files import check_cells, reading
-from fastrl.inputs.spellings import Mask, name_key, resembles_number, tidy
+from fastrl.inputs.spellings import Mask, counted, name_key, resembles_number, tidy
 
 Source = Path | pd.DataFrame
 Marks = Iterable[str | float]
@@ -123,11 +123,6 @@ def read_table(source: Source, *, header: bool = True, missing: Marks = ()) -> p
             cells = pd.to_datetime(values, unit="s", utc=True)
         columns.append(pd.Series(cells, column.cells.index, name=column.name))
     return pd.concat(columns, axis=1)
-
-
-def counted(count: int, noun: str) -> str:
-    """For example "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _from_frame(frame: pd.DataFrame, origin: Origin) -> Table:

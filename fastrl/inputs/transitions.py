@@ -19,7 +19,7 @@ _TOLERANCE = 1e-5  # lets 0.333333 stand for a third
 _HEADERS = {
     "state": "state s from fromstate currentstate source",
     "action": "action a",
-    "next state": "nextstate next to tostate newstate successor statenext snext nexts sprime s2",
+    "next state": "nextstate next to tostate newstate successor statenext snext stateprime sprime",
     "probability": "probability prob p transitionprobability",
     "reward": "reward r",
     "terminal": "terminal terminated done isterminal end",
@@ -142,7 +142,7 @@ class _Naming:
 
 def _find_column(table: Table, role: str) -> Column:
     keys = [name_key(column.name.replace("'", "prime")) for column in table.columns]
-    for key in _HEADERS[role].split() + ["stateprime"] * (role == "next state"):
+    for key in _HEADERS[role].split():
         if keys.count(key) == 1:
             return table.columns[keys.index(key)]
     raise InputError(
@@ -206,16 +206,13 @@ def _unlisted_rules(
     listed = np.zeros((len(naming.states), len(naming.actions)), bool)
     listed.flat[outcomes["rule"].to_numpy()] = True
     ending, after = outcomes["terminal"].to_numpy(), outcomes["after"].to_numpy()
-    acted_in = listed.any(axis=1)
+    acted_in = np.asarray(listed.any(axis=1))
     acted_in[after[ending]] = False
     acted_in[after[~ending]] = acted_in[starts] = True
     if (lacking := acted_in & ~listed.all(axis=1)).any():
         state = int(lacking.argmax())
-        own = (outcomes["state"] == state).to_numpy()
-        entering = (after == state) & ~ending
-        row = outcomes.index[
-            (own if own.any() else entering if entering.any() else after == state).argmax()
-        ]
+        mentions = (outcomes["state"] == state).to_numpy() | (after == state) & ~ending
+        row = outcomes.index[int((mentions if mentions.any() else after == state).argmax())]
         raise InputError(
             f"{naming.place(row)}: state {naming.states[state]!r} has no row for action "
             f"{naming.actions[int(listed[state].argmin())]!r}; a state needs every action, "
