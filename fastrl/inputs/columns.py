@@ -9,6 +9,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fastrl.errors import InputError
@@ -71,8 +73,8 @@ class Column:
 
     def numbers(self) -> Floats:
         """Finite numbers, NaN where missing. Fractions count, and so do true and false."""
-        if self.cells.dtype.kind in "iufb":
-            return self._stored_numbers()
+        if (plain := self._plain_numbers()) is not None:
+            return plain
         _, texts, _ = self._distinct
         numbers = self._quantities()
         if (unread := np.isnan(numbers)).any():
@@ -95,8 +97,8 @@ class Column:
 
     def values(self) -> tuple[str, Floats | Labels]:
         """What the column holds ("number", "date" or "text") and its values; dates in seconds."""
-        if self.cells.dtype.kind in "iuf":
-            return "number", self._stored_numbers()
+        if (plain := self._plain_numbers()) is not None:
+            return "number", plain
         if self.cells.dtype.kind in "Mm":
             return "date", spellings.to_seconds(self.cells)
         if isinstance(self.cells.dtype, pd.CategoricalDtype):
@@ -120,8 +122,11 @@ class Column:
     def _distinct(self) -> tuple[NDArray[np.intp], pd.Series[str], Floats]:
         """Each row's code (-1 if missing), and the text and number (or NaN) of each code."""
         if self.cells.dtype.kind == "O" and self.cells.dtype != "str":
-            nested = self.cells.astype(object).map(pd.api.types.is_list_like).to_numpy(bool)
+            objects = self.cells.astype(object)
+            nested = objects.map(pd.api.types.is_list_like).to_numpy(bool)
             self.refuse(nested, "holds several values; give each a column of its own")
+            binary = objects.map(lambda cell: isinstance(cell, bytes)).to_numpy(bool)
+            self.refuse(binary, "is bytes; decode the column, or leave it out")
         codes, found = pd.factorize(self.cells)
         texts = spellings.tidy(pd.Series(found).astype("str"))
         texts = texts.mask(texts.isin(MISSING_MARKS + self.origin.missing))
@@ -134,12 +139,27 @@ class Column:
     def _missing_numbers(self) -> Floats:
         return np.asarray(pd.to_numeric(list(self.origin.missing), errors="coerce"), np.float64)
 
-    def _stored_numbers(self) -> Floats:
-        numbers = self.cells.to_numpy(np.float64, copy=True, na_value=np.nan)
+    def _plain_numbers(self) -> Floats | None:
+        """The quick way, for a column of numbers or of text that spells them as programs do."""
+        origin = self.origin
+        if self.cells.dtype.kind in "iuf":
+            numbers = self.cells.to_numpy(np.float64, na_value=np.nan)
+        elif (
+            self.cells.dtype == "str"
+            and spellings.likely_mark(origin.decimal, origin.separator) == "."
+        ):
+            texts = pa.array(self.cells)
+            absent = pc.is_in(texts, pa.array(MISSING_MARKS + origin.missing, texts.type))
+            try:
+                numbers = np.array(pc.if_else(absent, None, texts).cast(pa.float64()))
+            except pa.ArrowInvalid:
+                return None
+        else:
+            return None
         marks = self._missing_numbers()
         if self.cells.dtype == np.float32:
             marks = marks.astype(np.float32).astype(np.float64)
-        numbers[np.isin(numbers, marks)] = np.nan
+        numbers = np.where(np.isin(numbers, marks), np.nan, numbers)
         self.refuse(np.isinf(numbers), "is not finite")
         return numbers
 

@@ -22,6 +22,7 @@ Row = list[str]
 
 _SEPARATORS = "\t;,|"  # of equally good ones the first wins; spaces are the last resort
 _SAMPLE_LINES = 200
+_SAMPLE_CELLS = 20_000
 _CHUNK_CELLS = 500_000
 
 
@@ -45,6 +46,7 @@ def read_sheet(path: Path, *, header: bool) -> Sheet:
         if not filled:
             raise InputError(f"{path} is empty")
         width, _ = _usual_width(filled)
+        _check_size(path, width)
         used = max(_reach(row) for row in filled if len(row) == width)
         top = next(
             (
@@ -57,7 +59,17 @@ def read_sheet(path: Path, *, header: bool) -> Sheet:
         rows = islice(_split(chain(head, file), separator, path, strict=True), top, None)
         cells = _gather(rows, width, used, path)
     titles = sum(_reach(row) > 0 for row in sample[:top])
-    return Sheet(cells, separator, decimal_mark(chain.from_iterable(sample[top:])), titles)
+    decimal = decimal_mark(islice(chain.from_iterable(sample[top:]), _SAMPLE_CELLS))
+    return Sheet(cells, separator, decimal, titles)
+
+
+def _check_size(path: Path, width: int) -> None:
+    """Count the lines first, which is far quicker than splitting them."""
+    lines = 0
+    with pa.input_stream(path) as stream:
+        while block := stream.read(2**22):
+            lines += block.count(b"\n") or block.count(b"\r")
+            check_cells(lines * width, path)
 
 
 def _split(
@@ -126,7 +138,6 @@ def _gather(rows: Iterable[tuple[int, Row]], width: int, used: int, path: Path) 
     chunks = []
 
     def pack() -> None:
-        check_cells(len(lines) * width, path)
         flat = pa.array(pending, pa.large_string())
         chunks.append([flat.take(np.arange(first, len(flat), width)) for first in range(width)])
         pending.clear()

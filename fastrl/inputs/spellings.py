@@ -26,11 +26,11 @@ class AmbiguousError(Exception):
 
 
 def _number(decimal: str, thousands: str) -> str:
-    whole = rf"(?:[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+|\d+)"
-    return rf"[-+]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?|{_INFINITY})"
+    whole = rf"(?:[1-9][0-9]{{0,2}}(?:[{thousands} '][0-9]{{3}})+|[0-9]+)"
+    digits = rf"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
+    return rf"[-+]?(?:{digits}(?:[eE][-+]?[0-9]+)?|inf|Inf|INF|infinity|Infinity)"
 
 
-_INFINITY = "inf|Inf|INF|infinity|Infinity"
 _NUMBER = {".": _number(".", ","), ",": _number(",", ".")}  # by decimal mark
 _ANY_NUMBER = f"(?:{_NUMBER['.']}|{_NUMBER[',']})"
 _WITH_UNIT = re.compile(rf"-?([$€£¥] ?)?{_ANY_NUMBER}( ?[$€£¥%円]| [^\d\s]+)?")
@@ -82,6 +82,11 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
+def likely_mark(decimal: str | None, separator: str) -> str:
+    """The decimal mark that a file shows, or else the one usual with its separator."""
+    return decimal or ("," if separator == ";" else ".")
+
+
 def resembles_number(texts: pd.Series[str]) -> Mask:
     """True for numbers, and for near misses such as an accountant's "(12.5)"."""
     return texts.str.fullmatch(rf"\(?{_ANY_NUMBER}[-)]?").to_numpy(bool)
@@ -93,7 +98,8 @@ def parse_numbers(texts: pd.Series[str], decimal: str | None, separator: str) ->
     lead = int(fits[","].sum() - fits["."].sum())
     mark = "," if lead > 0 else "." if lead < 0 else decimal
     if mark is None:
-        mark, other = (",", ".") if separator == ";" else (".", ",")
+        mark = likely_mark(None, separator)
+        other = "," if mark == "." else "."
         doubtful = fits[mark] & texts.str.contains(other, regex=False).to_numpy(bool)
         if doubtful.any():
             raise AmbiguousError(
