@@ -1,6 +1,6 @@
 """Choose the figures that suit a sweep's shape, and lay them out a panel to an environment."""
 
-import itertools
+import functools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,36 +48,21 @@ class Figures:
         self.parameters = shape.parameters(runs)
         settings = shape.with_parameters(statistics.summarise(runs, measure), runs, self.parameters)
         if environment is not None:
-            if environment not in (names := list(settings["environment"].unique())):
-                hint = suggestion(environment, names)
+            if environment not in (known := list(settings["environment"].unique())):
+                hint = suggestion(environment, known)
                 raise InputError(f"there is no environment {environment!r}; {hint}")
             settings = settings[settings["environment"] == environment]
         names = settings["agent"].astype(str)
         self.settings = settings.assign(name=names, block=names.map(results.source.blocks()))
 
+    @functools.cached_property
     def swept(self) -> list[tuple[str, ...]]:
-        """The parameters, alone or in pairs, that some block varies enough to be worth a figure."""
-        found: dict[tuple[str, ...], int] = {}
-        for _, block in self.settings.groupby("block", sort=False):
-            names = shape.varying(block, self.parameters)
-            for name in names:
-                # Values that only come in pairs, each with its own block, show no sensitivity.
-                alone = (
-                    len(names) == 1 or len(block) > max(block[name].nunique(), 0) or len(block) > 8
-                )
-                if block[name].nunique() > 2 and alone:
-                    found[(name,)] = block[name].nunique()
-            for x, y in itertools.combinations(names, 2):
-                points = len(block.dropna(subset=[x, y]).drop_duplicates([x, y]))
-                crossed = points > max(block[x].nunique(), block[y].nunique())
-                if (crossed and points >= 6) or points > 12:
-                    found[x, y] = points
-        return sorted(found, key=lambda names: -found[names])
+        return shape.swept(self.settings, self.parameters)
 
     def curves(self, ax: Axes | None = None, band: Band | None = None) -> Axes:
         runs, source = self.results.runs, self.results.source
         columns = self.settings["measure"].unique()
-        names = [self.results._curve(measures.curve_of(column)) for column in columns]
+        names = [measures.require_curve(runs, measures.curve_of(column)) for column in columns]
         panels = list(self._panels(ax))
         parts = []
         chosen = pd.concat([plot_curves.choose(settings) for _, settings in panels])
@@ -125,7 +110,7 @@ class Figures:
         copies = first.groupby(own, dropna=False).cumcount()  # they differ in a list or a table
         titles = {
             environment: ", ".join(
-                [f"{name}={first.at[environment, name]}" for name in rest]
+                [f"{name}={first.at[environment, name]!s}" for name in rest]
                 + [f"variant {copy + 1}"] * bool(copies.any())
             )
             for environment, copy in copies.items()
@@ -179,12 +164,14 @@ def plot(
     has_curve = measure is None or (
         isinstance(measure, str) and measure in measures.curve_names(results.runs)
     )
+    if len(set(names)) < len(names):
+        raise InputError(f"x and y are both {x!r}; a heat map takes two parameters")
     if kind is None and not names:
         few = figures.settings["agent"].nunique() <= len(style.COLOURS)
         if x == "t" or band or (has_curve and few):
             kind = "curves"
         else:
-            names = next(iter(figures.swept()), ())
+            names = next(iter(figures.swept), ())
             kind = None if names else "curves" if has_curve else "distribution"
     if kind == "curves":
         return figures.curves(ax, band)
@@ -192,7 +179,7 @@ def plot(
         return figures.distribution(ax)
     if kind is not None:
         count = 2 if kind == "heatmap" else 1
-        names = names or next((names for names in figures.swept() if len(names) == count), ())
+        names = names or next((names for names in figures.swept if len(names) == count), ())
         if len(names) != count:
             raise InputError(f"kind={kind!r} takes {'x and y' if count == 2 else 'x alone'}")
     return figures.parameter(names, ax)
@@ -204,7 +191,7 @@ def standard_figures(results: "Results") -> Iterator[tuple[str, Axes]]:
         return
     figures = Figures(results)
     yield "curves", figures.curves()
-    for names in figures.swept()[:MAX_PARAMETER_FIGURES]:
+    for names in figures.swept[:MAX_PARAMETER_FIGURES]:
         name = "-".join(["heatmap" if len(names) == 2 else "sensitivity", *names])
         yield re.sub(r"[^\w-]", "_", name)[:60], figures.parameter(names)
     yield "distribution", figures.distribution()

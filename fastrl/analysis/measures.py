@@ -47,6 +47,12 @@ def curve_names(runs: pd.DataFrame) -> list[str]:
     return [curve_of(name) for name in columns if name == "regret" or name.startswith("final_")]
 
 
+def require_curve(runs: pd.DataFrame, name: str) -> str:
+    if name not in (names := curve_names(runs)):
+        raise InputError(f"there is no curve {name!r}; {suggestion(name, names)}")
+    return name
+
+
 def curve_of(column: str) -> str:
     """The curve that a column of ``runs`` sums up, or the column itself if there is none."""
     prefix = next((prefix for prefix in _PREFIXES if column.startswith(prefix)), "")

@@ -1,14 +1,13 @@
 """Mean learning curves, with a band."""
 
-from typing import Literal
+from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from . import measures, style
+from . import measures, shape, style
 from .tables import counted
 
 Band = Literal["interval", "range"]
@@ -22,13 +21,10 @@ _BANDS = {
 
 def choose(settings: pd.DataFrame) -> pd.DataFrame:
     """The best settings, to be ``named``, and an even sample of the rest down to the worst."""
-    ranked = settings.sort_values("rank", kind="stable")
-    named = len(ranked) if len(ranked) <= len(style.COLOURS) else 5
-    rest = np.linspace(named, len(ranked) - 1, min(len(ranked) - named, MAX_BACKGROUND))
-    best = ranked.iloc[:named]
-    if named == len(ranked):
-        best = best.sort_index()  # in the sweep's order, a setting keeps its colour in every panel
-    background = ranked.iloc[rest.round().astype(int)]
+    if len(settings) <= len(style.COLOURS):
+        return settings.assign(named=True)  # in order, so colours agree from panel to panel
+    best = shape.leading(settings, 5, len(style.COLOURS))
+    background = shape.sample(settings.drop(best.index).sort_values("rank"), MAX_BACKGROUND)
     return pd.concat([best.assign(named=True), background.assign(named=False)])
 
 
@@ -42,13 +38,14 @@ def draw(ax: Axes, settings: pd.DataFrame, curves: pd.DataFrame, unit: str, band
     lines = dict(iter(curves.groupby("group")))
     low, high, meaning = _BANDS[band]
     handles: list[Artist] = []
-    names = []
+    names: list[str] = []
     for colour, (group, name) in zip(
         style.COLOURS, chosen.loc[chosen["named"], "name"].items(), strict=False
     ):
         line = lines.get(group, curves.iloc[:0])
         marker = "o" if len(line) == 1 else ""
-        handles += ax.plot(line["t"], line["mean"], color=colour, lw=1.4, marker=marker, label=name)
+        look: dict[str, Any] = {"color": colour, "marker": marker, "zorder": 2.4 - len(names) / 100}
+        handles += ax.plot(line["t"], line["mean"], lw=1.4, label=name, **look)
         ax.fill_between(line["t"], line[low], line[high], color=colour, alpha=0.16, lw=0)
         names.append(name if len(line) else f"{name} (no values)")
 
@@ -75,7 +72,7 @@ def _scale(ax: Axes, curves: pd.DataFrame, measure: str, unit: str) -> None:
     first, last = curves["t"].min(), curves["t"].max()
     if unit == "episodes" and last >= 30 * first:
         ax.set_xscale("log")
-    if measure == "length":
+    if measure == "length" and curves["min"].min() > 0:
         ax.set_yscale("log")
         ax.autoscale_view()
         # With few seeds an interval can reach below zero, which this axis cannot show.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from . import measures, style
+from . import measures, shape, style
 from .measures import SETTING
 
 MAX_ROWS = 20
@@ -18,20 +18,19 @@ def size(settings: int) -> tuple[float, float]:
 def draw(ax: Axes, settings: pd.DataFrame, values: pd.DataFrame) -> None:
     """A row per setting, best first: its runs, its quartiles, and its mean with the interval."""
     measure = settings["measure"].iloc[0]
-    ranked = settings.sort_values("rank", kind="stable")
-    shown = ranked.iloc[_spread(len(ranked), MAX_ROWS)].reset_index(drop=True)
+    best = shape.leading(settings, 3, MAX_ROWS // 2)
+    rest = shape.sample(settings.drop(best.index).sort_values("rank"), MAX_ROWS - len(best))
+    shown = pd.concat([best, rest]).sort_values("rank", kind="stable", ignore_index=True)
     runs = values.merge(shown[SETTING].reset_index(names="row"), on=SETTING).dropna(subset="value")
     if runs.empty:
         return style.nothing(ax, f"No run has a value of {measure}")
 
-    for row, found in runs.groupby("row")["value"]:
-        ordered = np.sort(found)
-        dots = ordered[_spread(len(ordered), MAX_DOTS)]
+    for _, found in runs.sort_values("value").groupby("row"):
+        height, dots = found["row"].iloc[0], shape.sample(found, MAX_DOTS)["value"]
         # Golden-ratio offsets scatter the dots evenly, and the same way each time.
         offsets = (np.arange(len(dots)) * 0.618034 + 0.5) % 1 - 0.5
-        height = float(str(row))
         ax.scatter(dots, height + 0.5 * offsets, s=9, color=style.COLOURS[0], alpha=0.45, lw=0)
-        first, third = np.quantile(ordered, [0.25, 0.75])
+        first, third = np.quantile(found["value"], [0.25, 0.75])
         ax.fill_betweenx([height - 0.34, height + 0.34], first, third, color="#DCE9F2", zorder=0.8)
     ax.plot(shown["mean"], shown.index, "D", color=style.COLOURS[1], ms=4)
     if runs["value"].min() > 0 and runs["value"].max() > 30 * runs["value"].min():
@@ -57,8 +56,3 @@ def draw(ax: Axes, settings: pd.DataFrame, values: pd.DataFrame) -> None:
     style.number_ticks(ax.xaxis)
     style.finish(ax, measures.label(measure), "", grid="x")
     style.remark(ax, note)
-
-
-def _spread(count: int, most: int) -> np.ndarray:
-    """At most ``most`` evenly spaced positions, with both ends."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
@@ -90,15 +90,15 @@ def heat_map(ax: Axes, settings: pd.DataFrame, x: str, y: str) -> None:
     bar.set_label(measures.label(measure), **style.literal(measure))
     style.number_ticks(bar.ax.yaxis)
     style.finish(ax, x, y, grid=None)
-    note = "Mean over seeds" + (
-        " of each point's best setting" if swept.duplicated([x, y]).any() else ""
+    note = "Mean over seeds" + " of each point's best setting" * bool(
+        swept.duplicated([x, y]).any()
     )
     style.remark(ax, f"{note}; the best is outlined" + _cross_out(ax, swept, cells, across, up))
 
 
 def _lines(swept: pd.DataFrame, x: str, parameters: list[str]) -> dict[str, pd.DataFrame] | None:
     """Group the settings into named lines, unless there are too many to tell apart."""
-    lines = {}
+    lines: dict[str, pd.DataFrame] = {}
     for block, rows in swept.groupby("block", sort=False):
         others = [name for name in shape.varying(rows, parameters) if name != x]
         groups = rows.groupby(["block", *others], dropna=False)
@@ -153,14 +153,15 @@ def _cross_out(
 
 def _place(axis: Axis, values: "pd.Series[float]") -> np.ndarray:
     """Positions on an axis: numbers as they are, on the scale that spreads them more evenly."""
+    letter = "x" if isinstance(axis, XAxis) else "y"
     if not _is_number(values):
         positions = _cell(axis, values, values)
-        axis.axes.set(**{f"{axis.axis_name}lim": (-0.5, positions.max() + 0.5)})  # type: ignore[attr-defined]
+        axis.axes.set(**{f"{letter}lim": (-0.5, positions.max() + 0.5)})
         return positions
     distinct = np.unique(values.to_numpy(float))
     low, middle, high = distinct[0], np.median(distinct), distinct[-1]
     if 0 < 10 * low <= high and middle - low < 0.3 * (high - low):
-        axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
+        axis.axes.set(**{f"{letter}scale": "log"})
     return values.to_numpy(float)
 
 
@@ -170,8 +171,12 @@ def _cell(axis: Axis, values: "pd.Series[float]", wanted: "pd.Series[float]") ->
     step = 1
     if _is_number(values):
         distinct, step = distinct.sort_values(), -(-len(distinct) // MAX_TICKS)
-    style.name_ticks(axis, range(0, len(distinct), step), map(_text, distinct[::step]))
+    labels = [_text(value) for value in distinct[::step]]
+    style.name_ticks(axis, range(0, len(distinct), step), labels)
     axis.set_tick_params(labelsize=8.5)
+    if isinstance(axis, XAxis) and len(labels) * max(map(len, labels)) > 60:
+        for label in axis.get_ticklabels():
+            label.set(rotation=35, ha="right", rotation_mode="anchor")
     return distinct.get_indexer(pd.Index(wanted.to_numpy()))
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING
 
-from ..errors import InputError, suggestion
+from ..errors import InputError
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -83,7 +83,8 @@ class Results:
         """
         from . import curves, measures
 
-        name = self._curve(measure or ("length" if "final_length" in self.runs else "reward"))
+        default = "length" if "final_length" in self.runs else "reward"
+        name = measures.require_curve(self.runs, measure or default)
         if name == "regret":
             raise InputError("regret only grows; time 'reward' or 'optimal_share' instead")
         if below is None:
@@ -93,9 +94,10 @@ class Results:
 
     def area(self, measure: str | None = None) -> pd.Series[float]:
         """The area under each run's curve, by default of ``length`` or ``regret``."""
-        from . import curves
+        from . import curves, measures
 
-        name = self._curve(measure or ("length" if "final_length" in self.runs else "regret"))
+        default = "length" if "final_length" in self.runs else "regret"
+        name = measures.require_curve(self.runs, measure or default)
         return curves.area(self.source, self.runs, name).rename(f"area_under_{name}")
 
     def weights(self, run: int) -> NDArray[np.float64]:
@@ -146,10 +148,3 @@ class Results:
         from .report import notebook_view
 
         return notebook_view(self)
-
-    def _curve(self, name: str) -> str:
-        from . import measures
-
-        if name not in (names := measures.curve_names(self.runs)):
-            raise InputError(f"there is no curve {name!r}; {suggestion(name, names)}")
-        return name

@@ -133,9 +133,7 @@ def _tested(table: pd.DataFrame, comparisons: int) -> pd.DataFrame:
 
     sign = np.where(by_sign, np.sign(above - below), np.sign(difference))
     gain = sign * _direction(table["measure"])
-    verdict = np.select(
-        [~significant, gain > 0, gain < 0, sign > 0], [0, 1, 2, 3], default=4
-    )  # fmt: skip
+    verdict = np.select([~significant, gain > 0, gain < 0, sign > 0], [0, 1, 2, 3], default=4)
     verdicts = pd.Index(["unclear", "better", "worse", "higher", "lower"])
     return table[["baseline", "measure", "pairs", "missing", "difference"]].assign(
         low=difference - half,

@@ -45,8 +45,9 @@ def panels(count: int, size: tuple[float, float] = PANEL, *, for_user: bool = Fa
     columns = 1 if count <= 1 else 2 if count <= 6 else 3
     rows = max(math.ceil(count / columns), 1)
     pyplot = sys.modules.get("matplotlib.pyplot") if for_user else None
-    create = pyplot.figure if pyplot else Figure
+    create: Any = pyplot.figure if pyplot else Figure
     figure = create(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    figure.get_layout_engine().set(w_pad=0.08, h_pad=0.08)
     options = {} if pyplot else {"axes_class": Panel}
     return [figure.add_subplot(rows, columns, i + 1, **options) for i in range(max(count, 1))]
 

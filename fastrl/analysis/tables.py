@@ -73,4 +73,6 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     text = table.select_dtypes(exclude=["number", "bool", "boolean"]).astype("str")
     # An apostrophe is the spreadsheets' own mark for text that looks like a formula.
     quoted = text.replace(r"^(\s*[=+\-@]|[\t\r])", r"'\1", regex=True)
-    table.assign(**dict(quoted.items())).to_csv(path, index=False, encoding="utf-8-sig")
+    table.assign(**{name: quoted[name] for name in quoted.columns}).to_csv(
+        path, index=False, encoding="utf-8-sig"
+    )

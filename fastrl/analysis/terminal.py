@@ -35,9 +35,8 @@ def new_table(*headings: str, left: int = 1) -> Table:
 def print_summary(results: "Results") -> None:
     """Print each environment's best settings, best first."""
     console = plain_console()
-    console.print(
-        f"{tables.printable(results.info.name)}: {tables.overview(results)}", style="bold"
-    )
+    name = tables.printable(results.info.name)
+    console.print(f"{name}: {tables.overview(results)}", style="bold")
     summary = statistics.summarise(results.runs)
     shown = tables.leaders(summary, MAX_ROWS, MAX_ENVIRONMENTS)
     for environment, rows in shown.groupby("environment"):

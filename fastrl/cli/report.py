@@ -1,0 +1,29 @@
+"""fastrl report: the summary, figures and report.html from stored results."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a sweep's results.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where to write; by default, the same folder."),
+    ] = None,
+) -> None:
+    """Summarise stored results, and write report.html with its figures and CSV tables."""
+    from ..analysis.terminal import print_summary
+    from ..sweeps.api import load
+
+    results = load(folder)
+    print_summary(results)
+    try:
+        page = results.report(out)
+    except OSError as error:
+        raise InputError(f"cannot write the report ({error}); choose a folder with --out") from None
+    typer.echo(f"\nReport: {page}")
+    typer.echo(f"Tables: {page.with_name('summary.csv')}, {page.with_name('comparison.csv')}")
