@@ -29,7 +29,9 @@ if TYPE_CHECKING:
 Kind = Literal["curves", "sensitivity", "heatmap", "distribution"]
 
 MAX_PANELS = 12
+# A report draws at most this many sensitivity plots and heat maps, of this many panels in all.
 MAX_PARAMETER_FIGURES = 6
+MAX_PARAMETER_PANELS = 18
 
 
 class Figures:
@@ -191,7 +193,8 @@ def standard_figures(results: "Results") -> Iterator[tuple[str, Axes]]:
         return
     figures = Figures(results)
     yield "curves", figures.curves()
-    for names in figures.swept[:MAX_PARAMETER_FIGURES]:
+    panels = min(figures.settings["environment"].nunique(), MAX_PANELS)
+    for names in figures.swept[: min(MAX_PARAMETER_FIGURES, MAX_PARAMETER_PANELS // panels)]:
         name = "-".join(["heatmap" if len(names) == 2 else "sensitivity", *names])
         yield re.sub(r"[^\w-]", "_", name)[:60], figures.parameter(names)
     yield "distribution", figures.distribution()

@@ -30,8 +30,8 @@ def typical_run(runs: pd.DataFrame) -> "pd.Series[Any] | None":
     mazes = mazes[mazes["environment"] == mazes["environment"].iloc[0]]
     best = statistics.summarise(mazes).sort_values("rank")["agent"].iloc[0]
     ordered = mazes[mazes["agent"] == best].sort_values("final_length", kind="stable")
-    middle: int = (len(ordered) - 1) // 2
-    return ordered.iloc[middle]
+    middle: pd.Series[Any] = ordered.iloc[(len(ordered) - 1) // 2]
+    return middle
 
 
 def plot_maze(

@@ -24,6 +24,7 @@ MARKERS = "osD^vPX*"
 GREY = "#B4B4B4"
 PANEL = (6.4, 4.2)  # inches
 DPI = 200
+MAX_PIXELS = 2000  # across
 LABEL_WIDTH = 56
 
 _DEFAULT_FONT = "DejaVu Sans"
@@ -57,7 +58,7 @@ def save(ax: Axes, target: Path | BytesIO, dpi: int = DPI) -> None:
     assert figure is not None
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # said once, by _fonts_for
-        figure.savefig(target, dpi=dpi, format="png")
+        figure.savefig(target, dpi=min(dpi, MAX_PIXELS / figure.get_figwidth()), format="png")
 
 
 def literal(*texts: str) -> dict[str, Any]:

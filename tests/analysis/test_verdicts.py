@@ -57,7 +57,7 @@ def test_the_claims_on_linsrs_can_all_hold_and_can_all_fail(tmp_path, capsys):
 
 def test_a_run_that_never_gets_there_leaves_the_slowdown_open():
     # A length falls as the root of t, so 3 x the final length takes 9 x the episodes.
-    values = {"slow": [15, 15, 16], "fast": [5, 5, 5], "greedy": [20, 20.1, 20.2]}
+    values = {"slow": [15] * 9 + [16], "fast": [5] * 10, "greedy": [20, 21] * 5}
     results = synthetic.results(
         values,
         {"ratio": [0.25, 0.5, 0.95]},
