@@ -1,1 +1,53 @@
 """Fast parameter sweeps of reinforcement learners and bandits."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from . import agents, envs, rationality
+    from .analysis.results import Results
+    from .custom import BanditAgent, BanditEnvironment, EpisodicAgent, EpisodicEnvironment
+    from .online import live, load_agent
+    from .sweeps.api import load, run, sweep
+
+__all__ = [
+    "BanditAgent",
+    "BanditEnvironment",
+    "EpisodicAgent",
+    "EpisodicEnvironment",
+    "InputError",
+    "Results",
+    "agents",
+    "envs",
+    "live",
+    "load",
+    "load_agent",
+    "rationality",
+    "run",
+    "sweep",
+]
+
+# Imported on first use: Numba and pandas take most of a second, and not every command needs them.
+_HOMES = {
+    "analysis.results": ("Results",),
+    "custom": ("BanditAgent", "BanditEnvironment", "EpisodicAgent", "EpisodicEnvironment"),
+    "online": ("live", "load_agent"),
+    "sweeps.api": ("load", "run", "sweep"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version(__name__)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f".{home}", __name__), name)
+    if name in __all__:
+        return importlib.import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

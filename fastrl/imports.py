@@ -1,7 +1,6 @@
 """Find what ``"module:name"`` refers to."""
 
 import importlib
-import importlib.util
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -40,8 +39,13 @@ def _execute(file: Path) -> ModuleType:
     """
     source = file.read_bytes()
     if file not in _sources or _sources[file][0] != source:
-        module = ModuleType(file.stem)
+        module = ModuleType(f"{file.stem} as loaded")
         module.__file__ = str(file)
-        exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+        # Registered only while it runs, so that a cluster is sent its code and not its name.
+        sys.modules[module.__name__] = module
+        try:
+            exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+        finally:
+            del sys.modules[module.__name__]
         _sources[file] = source, module
     return _sources[file][1]

@@ -7,22 +7,26 @@ from dataclasses import MISSING, dataclass
 from fractions import Fraction
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin
 
 import numpy as np
-from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationInfo
+from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, TypeAdapter, ValidationInfo
 
 from . import imports
 from .errors import InputError, suggestion
 
 
-def _locate(value: Any, info: ValidationInfo) -> Path:
+def locate(value: Any, info: ValidationInfo) -> Path:
     if not isinstance(value, str | Path):
         raise ValueError("not a path")
     path = Path(info.context or "", Path(value).expanduser()).absolute()
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     return path
+
+
+def _locate_table(value: Any, info: ValidationInfo) -> Any:
+    return value if hasattr(value, "columns") else locate(value, info)
 
 
 def _import(value: Any, info: ValidationInfo) -> Any:
@@ -41,7 +45,13 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(gt=0, le=1), BeforeValidator(_divide)]
 Count = Annotated[int, Field(ge=1, le=2**62)]
 Index = Annotated[int, Field(ge=0, le=2**62)]
-File = Annotated[Path, BeforeValidator(_locate)]
+File = Annotated[Path, BeforeValidator(locate)]
+if TYPE_CHECKING:
+    import pandas as pd
+
+    Source = Path | pd.DataFrame
+else:  # Naming the DataFrame would cost every command the import of pandas.
+    Source = Annotated[Path, PlainValidator(_locate_table)]
 Function = Annotated[Callable[..., float], BeforeValidator(_import)]
 
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
@@ -119,9 +129,12 @@ class Parameter:
         try:
             if isinstance(value, bool) and not (bool in self.types or value in self.words):
                 raise ValueError("not a switch")
-            return self._adapter.validate_python(value, context=folder)
+            checked = self._adapter.validate_python(value, context=folder)
         except (ValueError, ZeroDivisionError) as error:
             raise InputError(f"{self.name}: {self._explain(value, error)}") from None
+        if isinstance(checked, float) and checked and not 1e-100 <= abs(checked) <= 1e100:
+            raise InputError(f"{self.name}: {value} is beyond the sizes allowed, 1e-100 to 1e100")
+        return checked
 
     @functools.cached_property
     def _adapter(self) -> TypeAdapter[Any]:
@@ -146,7 +159,9 @@ def _forms(annotation: Any, limits: tuple[str, ...] = ()) -> Iterator[tuple[Any,
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
         rules = [rule for note in arguments[1:] for rule in getattr(note, "metadata", ())]
-        bounds = [(word, getattr(rule, key, None)) for rule in rules for key, word in _BOUNDS.items()]
+        bounds = [
+            (word, getattr(rule, key, None)) for rule in rules for key, word in _BOUNDS.items()
+        ]
         stated = [f"{word} {limit:,}" for word, limit in bounds if limit not in (None, 2**62)]
         yield from _forms(arguments[0], (*limits, *stated))
     elif origin in (Union, UnionType):

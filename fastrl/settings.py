@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 Family = Literal["episodic", "bandit"]
 
 
-@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(dataclasses.field,))
+@dataclass_transform(
+    kw_only_default=True, frozen_default=True, field_specifiers=(dataclasses.field,)
+)
 class Settings:
     """A frozen dataclass whose fields are checked against their annotations."""
 
@@ -34,7 +36,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, parameter in self.parameters().items():
-            if (value := getattr(self, name)) is not parameter.default:
+            # A user's default may be of another type, as in `bonus: float = 1`.
+            if (value := getattr(self, name)) is not parameter.default or type(value) is int:
                 object.__setattr__(self, name, parameter.check(value))
 
     @classmethod
@@ -83,6 +86,12 @@ class Settings:
 class Agent(Settings):
     # How many runs to give the kernel at once, for it to overlap their steps.
     lanes: ClassVar[int] = 8
+    reads_context: ClassVar[bool] = True
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it runs a user's code."""
+        return False
 
     def check(self, problem: "Problem") -> None:
         """Refuse an environment that this agent does not fit."""
@@ -101,10 +110,6 @@ class Environment(Settings):
     def load(self) -> "Problem":
         """Read and check any files, and work out what all runs share."""
         raise NotImplementedError
-
-    @functools.cached_property
-    def problem(self) -> "Problem":
-        return self.load()
 
 
 def as_text(value: Any) -> str:

@@ -1,1 +1,28 @@
 """The agents' settings."""
+
+from .episodic import DynaQ, EffectiveRule, MonteCarlo, ProfitSharing, QLearning, Sarsa
+from .k_armed import KLUCB, RS, SRS, UCB1, EpsilonGreedy, Exp3, Softmax, Thompson, Uniform
+from .linear import LinGreedy, LinRS, LinSRS, LinTS, LinUCB
+
+__all__ = [  # noqa: RUF022 (in the order that `fastrl list` shows them)
+    "ProfitSharing",
+    "EffectiveRule",
+    "QLearning",
+    "Sarsa",
+    "MonteCarlo",
+    "DynaQ",
+    "RS",
+    "SRS",
+    "UCB1",
+    "KLUCB",
+    "Thompson",
+    "EpsilonGreedy",
+    "Softmax",
+    "Exp3",
+    "Uniform",
+    "LinRS",
+    "LinSRS",
+    "LinUCB",
+    "LinTS",
+    "LinGreedy",
+]

@@ -1,1 +1,19 @@
 """The environments' settings."""
+
+from .arms import Bernoulli, Gaussian
+from .data import Dataset, Log, Table
+from .linear import Linear
+from .maze import Maze
+from .processes import MDP, Gymnasium
+
+__all__ = [  # noqa: RUF022 (in the order that `fastrl list` shows them)
+    "Maze",
+    "MDP",
+    "Gymnasium",
+    "Bernoulli",
+    "Gaussian",
+    "Linear",
+    "Dataset",
+    "Table",
+    "Log",
+]

@@ -1,0 +1,182 @@
+"""Profit Sharing and the value learners."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ..compiling import credit_class, require_arguments
+from ..errors import InputError
+from ..kernels.episodic import profit_sharing, selection, value_learning
+from ..kernels.episodic.selection import Learner
+from ..parameters import Function, Positive, Probability, Rate
+from ..problems import EpisodicProblem
+from ..settings import Agent
+
+MAX_RULES = 200_000_000  # states x actions
+MAX_MEMORY = 2**30  # steps of an episode that Profit Sharing remembers
+
+Selection = Annotated[
+    Literal["roulette", "epsilon-greedy", "softmax", "uniform"], "how an action is chosen"
+]
+Epsilon = Annotated[Probability, "chance of a random action, under epsilon-greedy selection"]
+InitialWeight = Annotated[Positive, "every rule's weight at the start"]
+
+
+class _Tabular(Agent):
+    family = "episodic"
+
+    def check(self, problem: Any) -> None:
+        super().check(problem)
+        if problem.states * max(problem.actions, 4) > MAX_RULES:
+            raise InputError(f"states x actions is above the limit of {MAX_RULES:,}")
+
+
+class _Reinforcer(_Tabular):
+    initial_weight: InitialWeight = 0.01
+    selection: Selection = "roulette"
+    epsilon: Epsilon = 0.1
+    temperature: Annotated[Positive, "of softmax selection"] = 1.0
+    monitor: Annotated[bool, "count violations of the rationality conditions"] = False
+
+    def check(self, problem: Any) -> None:
+        super().check(problem)
+        if problem.greatest_reward <= 0:
+            raise InputError(
+                f"{self.kind} learns only from positive rewards, and this environment never pays one"
+            )
+        if self.monitor and problem.is_own:
+            raise InputError("monitor needs the transitions, which your own environment keeps")
+
+    def _selection(self, actions: int) -> Any:
+        if self.selection == "roulette":
+            return selection.Roulette()
+        if self.selection == "softmax":
+            return selection.Softmax(actions, self.temperature)
+        return selection.EpsilonGreedy(1.0 if self.selection == "uniform" else self.epsilon)
+
+
+class ProfitSharing(_Reinforcer):
+    """Shares each reward among the rules that led to it."""
+
+    kind = "profit-sharing"
+
+    ratio: Annotated[Rate, "of geometric credit: each step gets this times the next one's"] = 0.5
+    credit: Annotated[
+        Literal["geometric", "linear"] | Function,
+        "the reinforcement function; your own is f(t, reward, n), or 'my_module:f' in a file",
+    ] = "geometric"
+    visits: Annotated[
+        Literal["every", "first", "last"],
+        "the steps credited: all, each rule's first use, or each state's last visit",
+    ] = "every"
+
+    @property
+    def is_own(self) -> bool:
+        return callable(self.credit)
+
+    def check(self, problem: Any) -> None:
+        super().check(problem)
+        if callable(self.credit):
+            require_arguments(self.credit, "t", "reward", "n")
+        if self._memory(problem) > MAX_MEMORY:
+            raise InputError(
+                f"this credit must remember whole episodes: set max_steps to {MAX_MEMORY:,} or less"
+            )
+
+    def build(self, problem: EpisodicProblem) -> Learner:
+        states, actions = problem.states, problem.actions
+        visits, monitor = profit_sharing.EveryVisit(), profit_sharing.Unmonitored()
+        if self.visits == "first":
+            visits = profit_sharing.FirstVisit(states, actions)
+        elif self.visits == "last":
+            visits = profit_sharing.LastVisit(states)
+        if self.monitor:
+            monitor = profit_sharing.OnPolicyMonitor(states, actions)
+        return profit_sharing.ProfitSharing(
+            states,
+            actions,
+            self.initial_weight,
+            selection=self._selection(actions),
+            credit=self._credit(),
+            visits=visits,
+            monitor=monitor,
+            memory=self._memory(problem),
+        )
+
+    def _credit(self) -> profit_sharing.Credit:
+        if callable(self.credit):
+            return credit_class(self.credit)()
+        if self.credit == "linear":
+            return profit_sharing.Linear()
+        return profit_sharing.Geometric(self.ratio, self.initial_weight)
+
+    def _memory(self, problem: EpisodicProblem) -> int:
+        return int(min(problem.max_steps, self._credit().reach(problem.greatest_reward)))
+
+
+class EffectiveRule(_Reinforcer):
+    """Theorem 1: after a reward, lifts each visited state's last action above the others."""
+
+    kind = "effective-rule"
+
+    theta: Annotated[Positive, "the margin by which it is lifted"] = 1.0
+    initial_weight: InitialWeight = 1.0
+    selection: Selection = "epsilon-greedy"
+    epsilon: Epsilon = 0.3
+
+    def build(self, problem: EpisodicProblem) -> Learner:
+        choice = self._selection(problem.actions)
+        return profit_sharing.EffectiveRule(
+            problem.states, problem.actions, self.initial_weight, choice, self.theta
+        )
+
+
+class _ValueLearner(_Tabular):
+    learning_rate: Annotated[Rate, "the share of each error that is corrected"] = 0.1
+    discount: Annotated[Probability, "the worth of a reward one step later"] = 0.95
+    epsilon: Annotated[Probability, "chance of a random action"] = 0.1
+    initial_value: Annotated[float, "every Q at the start"] = 0.0
+
+
+class QLearning(_ValueLearner):
+    """Learns the greedy policy's values, whatever it does."""
+
+    kind = "q-learning"
+
+    def build(self, problem: EpisodicProblem) -> Learner:
+        return value_learning.QLearning(problem.states, problem.actions, **self.values())
+
+
+class Sarsa(_ValueLearner):
+    """Learns the values of the policy that it follows."""
+
+    kind = "sarsa"
+
+    trace: Annotated[Probability, "λ, for replacing eligibility traces"] = 0.0
+
+    def build(self, problem: EpisodicProblem) -> Learner:
+        values = self.values()
+        if self.trace:
+            return value_learning.SarsaLambda(problem.states, problem.actions, **values)
+        del values["trace"]
+        return value_learning.Sarsa(problem.states, problem.actions, **values)
+
+
+class MonteCarlo(_ValueLearner):
+    """Learns from the return after each rule's first use in an episode."""
+
+    kind = "monte-carlo"
+
+    def build(self, problem: EpisodicProblem) -> Learner:
+        return value_learning.MonteCarlo(problem.states, problem.actions, **self.values())
+
+
+class DynaQ(_ValueLearner):
+    """Q-learning that also replays remembered steps."""
+
+    kind = "dyna-q"
+
+    planning: Annotated[int, Field(ge=0, le=100_000), "steps replayed after each real one"] = 5
+
+    def build(self, problem: EpisodicProblem) -> Learner:
+        return value_learning.DynaQ(problem.states, problem.actions, **self.values())

@@ -1,0 +1,122 @@
+"""Contextual bandit agents with a linear model for each arm."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ..errors import InputError
+from ..kernels.bandit import rules
+from ..kernels.bandit.agent import Player
+from ..kernels.linear import agents
+from ..kernels.linear.inverse import packed_size
+from ..kernels.linear.regression import Regression
+from ..kernels.linear.reliability import Reliability
+from ..parameters import Count, NonNegative, Positive, Probability
+from ..problems import BanditProblem
+from ..settings import Agent
+from .k_armed import Satisfied
+
+MAX_MODEL_BYTES = 4 * 2**30
+
+
+class _Linear(Agent):
+    family = "bandit"
+    lanes = 1
+
+    ridge: Annotated[Positive, "each arm's A starts as ridge x I"] = 1.0
+    batch: Annotated[Count, "steps between updates of the model"] = 1
+    warmup: Annotated[int, Field(ge=0, le=10**12), "pulls of each arm in turn, at the start"] = 0
+
+    def check(self, problem: Any) -> None:
+        super().check(problem)
+        if not problem.features:
+            raise InputError(f"{self.kind} needs contexts, and this environment has no features")
+        if (nbytes := 8 * self._numbers(problem.arms, problem.features)) > MAX_MODEL_BYTES:
+            raise InputError(
+                f"{self.kind} would need {nbytes / 2**30:,.1f} GiB a run for {problem.arms:,} arms,"
+                f" {problem.features:,} features and batch {self.batch:,}; the limit is"
+                f" {MAX_MODEL_BYTES // 2**30} GiB"
+            )
+
+    def _numbers(self, arms: int, features: int) -> int:
+        return arms * (packed_size(features) + 6 * features) + self.batch * (features + 4)
+
+    def _model(
+        self, problem: BanditProblem, intercept: bool = False
+    ) -> tuple[Regression, int, int]:
+        """The arguments that every linear kernel begins with."""
+        model = Regression(problem.arms, problem.features, self.ridge, self.batch, intercept)
+        return model, problem.arms, self.warmup
+
+
+class LinGreedy(_Linear):
+    """Takes the best estimate."""
+
+    kind = "lin-greedy"
+
+    epsilon: Annotated[Probability, "chance of a random arm"] = 0.0
+
+    def build(self, problem: BanditProblem) -> Player:
+        return agents.LinGreedy(*self._model(problem), self.epsilon)
+
+
+class LinUCB(_Linear):
+    """Takes the largest estimate + alpha x its standard error."""
+
+    kind = "lin-ucb"
+
+    alpha: Annotated[NonNegative, "the weight of exploration"] = 1.0
+    log_growth: Annotated[bool, "multiply alpha by sqrt(ln(t + 1))"] = False
+
+    def build(self, problem: BanditProblem) -> Player:
+        return agents.LinUCB(*self._model(problem), self.alpha, self.log_growth)
+
+
+class LinTS(_Linear):
+    """Thompson sampling from a Bayesian linear regression with an intercept."""
+
+    kind = "lin-ts"
+
+    prior_shape: Annotated[Positive, "of the noise variance's inverse gamma prior"] = 6.0
+    prior_scale: Annotated[Positive, "of the noise variance's inverse gamma prior"] = 6.0
+    spread: Annotated[Literal["sd", "variance"], "what of the noise scales each draw"] = "sd"
+
+    def build(self, problem: BanditProblem) -> Player:
+        model = self._model(problem, intercept=True)
+        return agents.LinTS(*model, self.prior_shape, self.prior_scale, self.spread == "variance")
+
+
+class _LinSatisficer(_Linear):
+    aleph: Annotated[float, "the aspiration level"]
+    learning_rate: Annotated[Positive, "of the shares' weights φ"] = 0.1
+    choice_weight: Annotated[NonNegative, "the latest choice's weight in the shares' target"] = 0.1
+    window: Annotated[Count, "batches over which φ's gradient is averaged"] = 5
+
+    def _numbers(self, arms: int, features: int) -> int:
+        shares = (arms + 3) * ((self.window + 2) * (features + 3) + self.batch)
+        return super()._numbers(arms, features) + shares
+
+    def _build(self, problem: BanditProblem, rule: rules.Rule) -> Player:
+        shape = problem.arms, problem.features, self.batch
+        reliability = Reliability(*shape, self.learning_rate, self.choice_weight, self.window)
+        return agents.LinSatisficer(*self._model(problem), rule, self.aleph, reliability)
+
+
+class LinRS(_LinSatisficer):
+    """RS, with values and shares that depend on the context."""
+
+    kind = "lin-rs"
+
+    def build(self, problem: BanditProblem) -> Player:
+        return self._build(problem, rules.RS(problem.arms))
+
+
+class LinSRS(_LinSatisficer):
+    """SRS, with values and shares that depend on the context."""
+
+    kind = "lin-srs"
+
+    satisfied: Satisfied = "shift"
+
+    def build(self, problem: BanditProblem) -> Player:
+        return self._build(problem, rules.SRS(problem.arms, self.satisfied == "proportional"))

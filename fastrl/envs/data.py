@@ -1,0 +1,175 @@
+"""Bandits made from users' own tables."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from ..kernels.bandit import environments
+from ..kernels.core.state import Floats
+from ..parameters import Source
+from ..problems import BanditProblem
+from ..settings import Environment
+
+if TYPE_CHECKING:
+    from ..inputs import datasets, logs
+
+
+def _listed(value: Any) -> Any:
+    return (value,) if isinstance(value, str | int | float) else value
+
+
+def _as_array(value: Any) -> Any:
+    """Rows of numbers become an array; a list of columns stays a list."""
+    is_rows = isinstance(value, list | tuple) and value and not isinstance(value[0], str | int)
+    return np.asarray(value, float) if is_rows or hasattr(value, "to_numpy") else _listed(value)
+
+
+Column = int | str
+Columns = Annotated[tuple[Column, ...], BeforeValidator(_listed)]
+Values = Annotated[
+    np.ndarray | tuple[Column, ...], Field(union_mode="left_to_right"), BeforeValidator(_as_array)
+]
+Order = Annotated[
+    Literal["sample", "shuffle", "given"],
+    "rows with replacement, or each once: shuffled or as given",
+]
+Payoffs = dict[Any, dict[Any, float | tuple[float, ...]]]
+
+
+class _FromTable(Environment):
+    family = "bandit"
+
+    path: Annotated[Source, "a CSV-like or Parquet file, or a DataFrame"] = field(kw_only=False)
+    header: Annotated[bool, "whether the first row names the columns"] = True
+    missing: Annotated[
+        tuple[str | int | float, ...], BeforeValidator(_listed), "more marks that mean missing"
+    ] = ()
+
+
+class Dataset(_FromTable):
+    """A labelled table: a row is a context, and by default each class is an arm that pays 1."""
+
+    kind = "dataset"
+
+    target: Annotated[Column, "the class's column: a name, or a position from 0; -1 is the last"]
+    drop: Annotated[Columns, "columns to leave out"] = ()
+    payoffs: Annotated[
+        Payoffs | None, "by arm, then class: a reward, or a list of equally likely ones"
+    ] = None
+    order: Order = "sample"
+
+    def load(self) -> "TableProblem":
+        from ..inputs.datasets import read_dataset
+
+        rows = read_dataset(
+            self.path,
+            target=self.target,
+            header=self.header,
+            drop=self.drop,
+            missing=self.missing,
+            payoffs=self.payoffs,
+        )
+        return _problem(rows, self.order)
+
+
+class Table(_FromTable):
+    """Every arm's reward on every row, used as given."""
+
+    kind = "table"
+
+    path: Annotated[Source | None, "the table, unless contexts and rewards are arrays"] = field(
+        default=None, kw_only=False
+    )
+    contexts: Annotated[Values, "an array of rows x features, or columns of path"] = ()
+    rewards: Annotated[Values, "an array of rows x arms, or columns of path"]
+    order: Order = "sample"
+
+    def load(self) -> "TableProblem":
+        from ..inputs.datasets import read_rewards
+
+        rows = read_rewards(
+            self.path,
+            contexts=self.contexts,
+            rewards=self.rewards,
+            header=self.header,
+            missing=self.missing,
+        )
+        return _problem(rows, self.order)
+
+
+class Log(_FromTable):
+    """An unbiased replay of logged choices. A step is a row, whether or not it can be used."""
+
+    kind = "log"
+
+    arm: Annotated[Column, "the column of the arm that was chosen"]
+    reward: Annotated[Column, "the column of its reward"]
+    propensity: Annotated[
+        Column | None, "the column of that choice's probability, unless arms were logged uniformly"
+    ] = None
+    contexts: Annotated[Columns, "the context's columns, encoded as a dataset's are"] = ()
+
+    def load(self) -> "LogProblem":
+        from ..inputs.logs import read_log
+
+        log = read_log(
+            self.path,
+            arm=self.arm,
+            reward=self.reward,
+            propensity=self.propensity,
+            contexts=self.contexts,
+            header=self.header,
+            missing=self.missing,
+        )
+        return LogProblem(
+            arms=log.arms,
+            features=log.contexts.shape[1],
+            is_replay=True,
+            notes=log.notes,
+            rows=len(log.arm),
+            reward_range=(log.reward.min(), log.reward.max()),
+            log=log,
+            keep=log.propensity.min() / log.propensity,
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TableProblem(BanditProblem):
+    data: "datasets.Rows"
+    best: Floats
+    order: str
+
+    def build(self) -> environments.Table:
+        data = self.data
+        table = environments.Table(data.contexts, data.rewards, self.best, self.order)
+        if data.classes is None or data.payoffs is None or data.counts is None:
+            return table
+        return environments.Lottery(table, data.classes, data.payoffs, data.counts)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LogProblem(BanditProblem):
+    log: "logs.Log"
+    keep: Floats
+
+    def build(self) -> environments.Replay:
+        return environments.Replay(self.log.contexts, self.log.arm, self.log.reward, self.keep)
+
+
+def _problem(data: "datasets.Rows", order: str) -> TableProblem:
+    paid = data.rewards
+    if data.payoffs is not None and data.counts is not None:
+        paid = data.payoffs[np.arange(data.payoffs.shape[-1]) < data.counts[..., None]]
+    return TableProblem(
+        arms=data.rewards.shape[1],
+        features=data.contexts.shape[1],
+        knows_means=True,
+        notes=data.notes,
+        rows=None if order == "sample" else len(data.rewards),
+        reward_range=(paid.min(), paid.max()),
+        data=data,
+        best=data.rewards.max(axis=1),
+        order=order,
+    )

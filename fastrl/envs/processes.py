@@ -1,0 +1,77 @@
+"""Episodic environments given as a table of transitions."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any
+
+from ..kernels.episodic import environments
+from ..parameters import Count, Source
+from ..problems import EpisodicProblem, default_max_steps
+from ..settings import Environment
+
+if TYPE_CHECKING:
+    from ..inputs.transitions import Transitions
+
+
+class MDP(Environment):
+    """Any finite Markov decision process."""
+
+    kind, family = "mdp", "episodic"
+
+    path: Annotated[
+        Source, "a table of state, action, next state, probability, reward and terminal"
+    ] = field(kw_only=False)
+    start: Annotated[int | str | None, "the first state; by default that of the first row"] = None
+    max_steps: Annotated[
+        Count | None, "where an episode is cut; by default 1,000 x states, and at least 100,000"
+    ] = None
+
+    def load(self) -> "ProcessProblem":
+        from ..inputs.transitions import read_mdp
+
+        return _problem(read_mdp(self.path, self.start), self.max_steps)
+
+
+class Gymnasium(Environment):
+    """One of Gymnasium's toy-text environments, read once from its transition table."""
+
+    kind, family = "gymnasium", "episodic"
+
+    id: Annotated[str, "such as 'FrozenLake-v1'"] = field(kw_only=False)
+    options: Annotated[dict[str, Any] | None, "keywords for gymnasium.make"] = None
+    max_steps: Annotated[Count | None, "where an episode is cut; by default its own limit"] = None
+
+    def load(self) -> "ProcessProblem":
+        from ..inputs.transitions import read_gymnasium
+
+        return _problem(read_gymnasium(self.id, self.options or {}), self.max_steps)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ProcessProblem(EpisodicProblem):
+    table: "Transitions"
+
+    def build(self) -> environments.Process:
+        return environments.Process(self.outcomes, self.table.reward)
+
+    @property
+    def outcomes(self) -> environments.Outcomes:
+        table = self.table
+        return environments.Outcomes(
+            table.actions,
+            table.first,
+            table.after,
+            table.probability,
+            table.terminal,
+            table.starts[None],
+            table.start_probability,
+        )
+
+
+def _problem(table: "Transitions", max_steps: int | None) -> ProcessProblem:
+    return ProcessProblem(
+        states=table.states,
+        actions=table.actions,
+        max_steps=max_steps or table.max_steps or default_max_steps(table.states),
+        reward_range=(table.reward.min(), table.reward.max()),
+        table=table,
+    )

@@ -1,0 +1,64 @@
+"""A live agent's file: an .npz archive of its arrays, with its settings as JSON. No pickle."""
+
+import json
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import registry
+from .errors import InputError
+from .kernels.core.state import Template
+from .settings import Agent
+
+FORMAT = 1
+_HEADER = "fastrl.json"
+
+
+def write(path: Path, agent: Agent, sizes: dict[str, int], state: dict[str, Any]) -> None:
+    header = {"format": FORMAT, "kind": agent.kind, "sizes": sizes}
+    header |= {"own_code": True} if agent.is_own else {"settings": agent.values()}
+    arrays: dict[str, Any] = {_HEADER: np.array(json.dumps(header)), **state}
+    # Written aside first, so that a failure leaves an earlier file whole.
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        np.savez_compressed(Path(folder, "agent.npz"), allow_pickle=False, **arrays)
+        Path(folder, "agent.npz").replace(path)
+
+
+def read(path: Path, agent: Agent | None) -> tuple[Agent, dict[str, int], dict[str, Any]]:
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            state = dict(archive)
+        header = json.loads(str(state.pop(_HEADER)))
+        version, kind, sizes = header["format"], header["kind"], header["sizes"]
+    except FileNotFoundError:
+        raise InputError(f"there is no file {path}") from None
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+        raise InputError(f"{path} is damaged, or is not a saved agent") from None
+    if version != FORMAT:
+        raise InputError(f"{path} is in format {version}: upgrade fastrl to read it")
+    if agent is None:
+        settings, known = header.get("settings"), registry.built_in(Agent)
+        # Nothing that a file names is ever imported.
+        if settings is None or kind not in known or ":" in "".join(map(str, settings.values())):
+            raise InputError(f"{path} holds your own code's state: pass its settings as `agent`")
+        agent = known[kind].create(settings)
+    if agent.kind != kind:
+        raise InputError(f"{path} holds a {kind} agent, not {agent.kind}")
+    return agent, sizes, state
+
+
+def restore(fresh: dict[str, Any], saved: dict[str, Any], template: Template) -> None:
+    for name in fresh.keys() | saved.keys():
+        ours, theirs = fresh.get(name), saved.get(name)
+        if (
+            ours is None
+            or theirs is None
+            or (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype)
+        ):
+            raise InputError(f"its {name} does not fit the agent's settings")
+        if theirs.any() or ours.any():  # Unwritten zeros take no memory.
+            ours[...] = theirs

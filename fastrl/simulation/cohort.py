@@ -1,0 +1,109 @@
+"""Runs that share a kernel, and what both families do with them."""
+
+import copy
+import time
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..kernels.core.entry import Entry
+from ..kernels.core.state import Block, Floats, Ints, Layout, State, Template
+from ..problems import Horizon
+from ..settings import Agent
+
+SLICE_SECONDS = 0.03
+Columns = dict[str, Floats]
+
+
+def seed_words(seeds: Ints) -> NDArray[np.uint64]:
+    """Three words for each run's agent, then three for its environment."""
+    distinct, positions = np.unique(seeds, return_inverse=True)
+    words = [np.random.SeedSequence(seed).generate_state(12) for seed in distinct.tolist()]
+    return np.array(words).view(np.uint64)[positions]
+
+
+class Cohort:
+    """``members`` holds each setting's template, and the positions of its runs among ``seeds``."""
+
+    sum_names: tuple[str, ...]  # what the driver sums, starting with the count to divide by
+
+    def __init__(
+        self,
+        problem: Any,
+        agent: Agent,
+        members: Sequence[tuple[Template, Ints]],
+        seeds: Ints,
+        horizon: Horizon,
+    ) -> None:
+        self.problem, self.agent, self.horizon = problem, agent, horizon
+        self.layout = members[0][0].layout
+        self.blocks = [Block(template, len(positions)) for template, positions in members]
+        self.positions = np.concatenate([positions for _, positions in members])
+        self.addresses = np.concatenate([block.addresses for block in self.blocks])
+        self.words = seed_words(seeds[self.positions])
+        self.last_tenth = -(-horizon.length // 10)
+        marks = np.union1d(horizon.points, [horizon.length - self.last_tenth])
+        self.marks = marks[marks > 0].astype(np.int64)
+        self.names = (*self.sum_names, *agent.measures, *problem.measures)
+        self.sums = np.zeros((len(self.positions), len(self.marks), len(self.names)))
+        self.queue: Ints  # a row for each unfinished run: its address, its number, ...
+        self.progress = 0.0  # of the unfinished runs
+        self.work = max(2**25 // members[0][0].nbytes, 8)  # steps to a slice, until measured
+
+    @staticmethod
+    def assemble(problem: Any, agent: Agent, unit: str) -> State:
+        raise NotImplementedError
+
+    @staticmethod
+    def kernel(layout: Layout) -> Entry:
+        raise NotImplementedError
+
+    @staticmethod
+    def own_totals(problem: Any, agent: Agent) -> dict[str, type]:
+        """The columns of ``runs`` beside the measures' means."""
+        raise NotImplementedError
+
+    def advance(self) -> Ints:
+        """Work for about a slice. Return the numbers of the runs that finished."""
+        kernel = self.kernel(self.layout)
+        started = time.perf_counter()
+        finished = self._call(kernel)
+        speed_up = SLICE_SECONDS / max(time.perf_counter() - started, 1e-6)
+        # The cap keeps a slice short even when steps suddenly get dearer.
+        self.work = int(min(self.work * min(speed_up, 16) + 1, 2**22))
+        return finished
+
+    def _call(self, kernel: Entry) -> Ints:
+        raise NotImplementedError
+
+    def split(self) -> Self:
+        other = copy.copy(self)
+        self.queue, other.queue = self.queue[::2].copy(), self.queue[1::2].copy()
+        other.progress = self.progress * len(other.queue) / (len(self.queue) + len(other.queue))
+        self.progress -= other.progress
+        return other
+
+    def results(self, numbers: Ints) -> tuple[Columns, Columns]:
+        """The totals and curves of finished runs. Means come from running sums, by difference."""
+        sums = np.zeros((len(self.names), len(numbers), len(self.marks) + 1))
+        sums[..., 1:] = self.sums[numbers].transpose(2, 0, 1)
+        times = np.searchsorted(self.marks, np.append(0, self.horizon.points), side="right")
+        tenth = np.searchsorted(self.marks, self.horizon.length - self.last_tenth, side="right")
+        recorded = sums[..., times]
+        with np.errstate(invalid="ignore"):
+            means, curve = sums[..., -1], np.diff(recorded)
+            final = means - sums[..., tenth]
+            means, final, curve = means / means[0], final / final[0], curve / curve[0]
+        totals, curves = {}, {}
+        for row, name in enumerate(self.names[1:], 1):
+            if name == "regret":
+                totals[name], curves[name] = sums[row, :, -1], recorded[row, :, 1:]
+            else:
+                totals[f"mean_{name}"], totals[f"final_{name}"] = means[row], final[row]
+                curves[name] = curve[row]
+        return totals | self._own_totals(numbers), curves
+
+    def _own_totals(self, numbers: Ints) -> Columns:
+        raise NotImplementedError

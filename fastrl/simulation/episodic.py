@@ -1,0 +1,101 @@
+"""Episodic runs, each at its own pace."""
+
+from typing import Any
+
+import numpy as np
+
+from ..kernels.core.entry import FLOAT, INT, WORD, Entry, array, entry
+from ..kernels.core.state import Floats, Indices, Ints, Layout
+from ..kernels.episodic import driver, greedy
+from ..kernels.episodic.environments import Outcomes
+from ..problems import EpisodicProblem
+from ..settings import Agent
+from .cohort import Cohort, Columns
+
+# Past this, rounding swamps the solution; such a policy as good as never ends.
+LONGEST_EXPECTED = 1e12
+
+
+class EpisodicCohort(Cohort):
+    sum_names = driver.SUMS
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        numbers = np.arange(len(self.addresses))
+        self.queue = np.column_stack([self.addresses, numbers, np.zeros_like(numbers)])
+        self.endings = np.full((len(numbers), len(driver.ENDINGS)), np.nan)
+        self.block_ends = np.cumsum([len(block.rows) for block in self.blocks])
+
+    @staticmethod
+    def assemble(problem: EpisodicProblem, agent: Any, unit: str) -> driver.Run:
+        learner, walk = agent.build(problem), greedy.NoModel()
+        rows, columns = (*getattr(getattr(learner, "weights", None), "shape", ()), 0, 0)[:2]
+        if problem.outcomes and rows == problem.states and columns >= problem.actions:
+            walk = greedy.GreedyWalk(problem.outcomes, problem.views.ravel())
+        monitor = driver.OffPolicyMonitor() if _is_monitored(agent) else driver.Unwatched()
+        return driver.Run(
+            learner, problem.build(), walk, monitor, problem.max_steps, unit == "steps"
+        )
+
+    @staticmethod
+    def kernel(layout: Layout) -> Entry:
+        arrays = array(INT, 2), array(WORD, 2), array(INT), array(FLOAT, 3), array(FLOAT, 2)
+        return entry(driver.advance, layout, *arrays, INT)
+
+    @staticmethod
+    def own_totals(problem: EpisodicProblem, agent: Agent) -> dict[str, type]:
+        columns = {"greedy_length": float, "shortest": int, "truncated_episodes": int}
+        if _is_monitored(agent):
+            columns |= {"on_policy_violations": int, "off_policy_violations": int}
+            columns["best_greedy_length"] = float
+        return columns
+
+    def weights(self, number: int) -> Floats:
+        which = np.searchsorted(self.block_ends, number, side="right")
+        weights: Floats = dict(self.blocks[which].attributes())["agent.weights"]
+        return weights[number - self.block_ends[which], :, : self.problem.actions]
+
+    def _call(self, kernel: Entry) -> Ints:
+        queue = self.queue
+        arguments = queue, self.words, self.marks, self.sums, self.endings, self.work
+        waiting, self.progress = kernel(0, arguments)
+        self.queue = queue[:waiting]
+        return queue[waiting:, 1]
+
+    def _own_totals(self, numbers: Ints) -> Columns:
+        problem, totals = (
+            self.problem,
+            dict(zip(driver.ENDINGS, self.endings[numbers].T, strict=True)),
+        )
+        phases, lengths = totals.pop("phase").astype(int), totals["greedy_length"]
+        totals["shortest"] = np.array(problem.shortest or [np.nan], float)[phases]
+        if (outcomes := problem.outcomes) and outcomes.are_random():
+            for i in np.flatnonzero(np.isfinite(lengths)):
+                policy = self.weights(numbers[i]).argmax(axis=1)[problem.views.ravel()]
+                lengths[i] = _expected_length(outcomes, policy, outcomes.starts[phases[i]])
+        return totals
+
+
+def _is_monitored(agent: Agent) -> bool:
+    return not hasattr(agent, "_base") and getattr(agent, "monitor", False)
+
+
+def _expected_length(outcomes: Outcomes, policy: Ints, starts: Indices) -> float:
+    """Solve (I - P) v = 1 over the states that the policy can reach, which is sure to end."""
+    from scipy import sparse
+    from scipy.sparse import csgraph, linalg
+
+    going_on = outcomes.probability * ~outcomes.terminal
+    shape = len(outcomes.first) - 1, len(policy)
+    rules = np.arange(len(policy)) * outcomes.actions + policy
+    moves = sparse.csr_array((going_on, outcomes.after, outcomes.first), shape)[rules]
+    moves.eliminate_zeros()
+    reached = np.isfinite(csgraph.dijkstra(moves, indices=starts, min_only=True))
+    system = sparse.eye_array(reached.sum()) - moves[reached][:, reached]
+    lengths = np.ones(len(policy))
+    try:
+        lengths[reached] = linalg.splu(system.tocsc()).solve(lengths[reached])
+    except RuntimeError:  # singular, to rounding
+        return np.nan
+    is_accurate = lengths.min() > 0.999 and lengths.max() < LONGEST_EXPECTED
+    return float(lengths[starts] @ outcomes.start_probability) if is_accurate else np.nan

@@ -1,0 +1,119 @@
+"""A set of runs, advanced a slice at a time."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..errors import InputError
+from ..kernels.core.state import Floats, Ints, Layout, Template
+from ..problems import Horizon, Problem
+from ..settings import Agent
+from . import families
+from .cohort import Cohort, Columns
+from .episodic import EpisodicCohort
+
+
+class Finished(NamedTuple):
+    index: Ints  # positions among the simulation's runs
+    errors: list[str | None]
+    totals: Columns
+    curves: Columns
+
+
+class Simulation:
+    """Run i is ``agents[which[i]]`` with ``seeds[i]``. All must have the same result columns."""
+
+    def __init__(
+        self, problem: Problem, agents: Sequence[Agent], which: Ints, seeds: Ints, horizon: Horizon
+    ) -> None:
+        self._problem, self._agent, self._horizon = problem, agents[which[0]], horizon
+        self._which, self._seeds = np.asarray(which), np.asarray(seeds)
+        self._templates: dict[int, Template] = {}
+        self._returned = 0
+        order = np.argsort(self._which, kind="stable")
+        settings, firsts = np.unique(self._which[order], return_index=True)
+        by_kernel: dict[Layout, list[tuple[Template, Ints]]] = defaultdict(list)
+        for setting, positions in zip(settings.tolist(), np.split(order, firsts[1:]), strict=True):
+            template = families.template(problem, agents[setting], horizon.unit)
+            self._templates[setting] = template
+            by_kernel[template.layout].append((template, positions))
+        self._cohorts = [self._cohort(members) for members in by_kernel.values()]
+        self._retries: list[int] = []
+
+    @property
+    def unfinished(self) -> int:
+        return len(self._retries) + sum(len(cohort.queue) for cohort in self._cohorts)
+
+    @property
+    def progress(self) -> float:
+        """The work done, in runs."""
+        return self._returned + sum(cohort.progress for cohort in self._cohorts)
+
+    def advance(self) -> Finished | None:
+        """Work for a few tens of milliseconds without the GIL. Return any runs that ended."""
+        if not self._cohorts:
+            position = self._retries.pop()
+            member = self._templates[self._which[position]], np.array([position])
+            self._cohorts.append(self._cohort([member]))
+        cohort = self._cohorts[0]
+        try:
+            numbers = cohort.advance()
+        except Exception as error:
+            return self._fail(error)
+        if not len(cohort.queue):
+            del self._cohorts[0]
+        if not len(numbers):
+            return None
+        self._returned += len(numbers)
+        totals, curves = cohort.results(numbers)
+        totals = {name: totals[name] for name in families.totals(self._problem, self._agent)}
+        return Finished(cohort.positions[numbers], [None] * len(numbers), totals, curves)
+
+    def split(self) -> Self | None:
+        """Give away about half of the unfinished runs, for another thread to advance."""
+        if self.unfinished < 2:
+            return None
+        other = copy.copy(self)
+        other._returned, other._cohorts, other._retries = 0, [], self._retries[::2]
+        self._retries = self._retries[1::2]
+        alone = [cohort for cohort in self._cohorts if len(cohort.queue) == 1][1::2]
+        self._cohorts = [cohort for cohort in self._cohorts if cohort not in alone]
+        other._cohorts = alone + [
+            cohort.split() for cohort in self._cohorts if len(cohort.queue) > 1
+        ]
+        return other
+
+    def _cohort(self, members: Sequence[tuple[Template, Ints]]) -> Cohort:
+        kind = families.COHORTS[self._problem.family]
+        return kind(self._problem, self._agent, members, self._seeds, self._horizon)
+
+    def _fail(self, error: Exception) -> Finished | None:
+        """A kernel cannot say which of its runs raised, so each is repeated alone."""
+        cohort = self._cohorts.pop(0)
+        positions = cohort.positions[cohort.queue[:, 1]]
+        if len(positions) > 1:
+            self._retries += positions.tolist()
+            return None
+        self._returned += 1
+        totals = families.totals(self._problem, self._agent)
+        curves = families.measures(self._problem, self._agent)
+        return Finished(
+            positions,
+            [f"{type(error).__name__}: {error}"],
+            {name: np.full(1, np.nan) for name in totals},
+            {name: np.full((1, len(self._horizon.points)), np.nan) for name in curves},
+        )
+
+
+def learned_weights(problem: Problem, agent: Agent, seed: int, horizon: Horizon) -> Floats:
+    """Repeat an episodic run, and return its final weights."""
+    template = families.template(problem, agent, horizon.unit)
+    if all(name != "agent.weights" for name, *_ in template.arrays):
+        raise InputError(f"{agent.kind} has no table of weights by state and action")
+    cohort = EpisodicCohort(problem, agent, [(template, np.array([0]))], np.array([seed]), horizon)
+    while len(cohort.queue):
+        cohort.advance()
+    return cohort.weights(0).copy()

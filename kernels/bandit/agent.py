@@ -1,0 +1,90 @@
+"""What the driver and the live interface ask of a bandit agent, and the K-armed estimates."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from ..core.arrays import ABSENT, copy, padded
+from ..core.choice import best, chances_of_best
+from ..core.jit import kernel
+from ..core.random import Seeded
+from ..core.state import Floats, State
+from ..core.vector import WIDTH, if_at_least, load, store
+
+if TYPE_CHECKING:
+    from .environments import Bandit
+
+# Counts stop fading here, so that an arm left alone for ever gives no subnormal and no NaN.
+FAINT = 1e-280
+
+
+class Player(Seeded):
+    # Whether `select` leaves the law of the next choice as it was.
+    selects_purely: ClassVar[bool] = True
+
+    def select(self, x: Floats) -> int:
+        raise NotImplementedError
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        raise NotImplementedError
+
+    def feed_back(self, x: Floats, arm: int, reward: float) -> None:
+        """`update`, when `select` has just seen the same context."""
+        self.update(x, arm, reward)
+
+    def consult(self, bandit: "Bandit") -> None:
+        """Look at the truth before a step, as only an oracle does."""
+
+
+class Estimates(State):
+    """Each arm's count n and mean reward E. ``retention`` fades every n before an update."""
+
+    def __init__(self, arms: int, retention: float, count: float = 0.0, mean: float = 0.0) -> None:
+        self.retention, self.total = retention, arms * count
+        self.counts, self.means = padded(arms, count), padded(arms, mean, ABSENT)
+
+    def add(self, arm: int, reward: float) -> None:
+        if self.retention < 1:
+            fade(self.counts, self.retention)
+            self.total *= self.retention
+        self.total += 1
+        self.counts[arm] = count = self.counts[arm] + 1
+        self.means[arm] += (reward - self.means[arm]) / count
+
+
+class Estimator(Player):
+    """A K-armed agent that decides from `Estimates`."""
+
+    def __init__(self, estimates: Estimates) -> None:
+        super().__init__()
+        self.estimates = estimates
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        self.estimates.add(arm, reward)
+
+    def values(self, x: Floats, out: Floats) -> None:
+        copy(out, self.estimates.means[: len(out)])
+
+
+class Maximiser(Player):
+    """An agent that scores the arms and takes the best."""
+
+    def score(self, x: Floats) -> Floats:
+        raise NotImplementedError
+
+    def select(self, x: Floats) -> int:
+        return best(self.score(x), self.rng)
+
+    def probabilities(self, x: Floats, chances: Floats) -> None:
+        chances_of_best(self.score(x), 0.0, chances)
+
+
+@kernel
+def fade(counts: Floats, retention: float) -> None:
+    for i in range(0, len(counts), WIDTH):
+        count = load(counts, i)
+        store(counts, i, if_at_least(count, FAINT, count * retention, count))
+
+
+@kernel
+def require_unit(reward: float) -> None:
+    if not 0 <= reward <= 1:
+        raise ValueError("this agent needs rewards from 0 to 1")

@@ -1,0 +1,157 @@
+"""Bandit environments. Their draws never depend on the arm chosen, so comparisons are paired."""
+
+import math
+
+import numpy as np
+
+from ..core.arrays import best_two, copy
+from ..core.random import Seeded
+from ..core.state import Floats, Indices, Ints, filled, fixed, natural, shared
+
+NEVER = 2**63 - 1
+
+
+class Bandit(Seeded):
+    def reset(self) -> Floats:
+        """Begin a step, and return its context."""
+        raise NotImplementedError
+
+    def step(self, arm: int) -> tuple[float, float]:
+        """Return the reward, and the regret: the best expected reward minus this arm's."""
+        raise NotImplementedError
+
+    def can_answer(self, arm: int) -> bool:
+        """Whether the reward of this arm is known on this step."""
+        return True
+
+    def draw_ahead(self, steps: int, twin: "Bandit", has_twin: bool) -> None:
+        """Prepare the next steps. A twin has the same seed, and has just prepared them."""
+
+    def midpoint(self) -> float:
+        """Midway between the two best expected rewards."""
+        raise NotImplementedError
+
+
+class Arms(Bandit):
+    """Bernoulli arms, or Gaussian ones if given an ``sd``.
+
+    Row i of ``schedule`` holds from step ``times[i]``; with no rows the means are drawn.
+    """
+
+    def __init__(self, schedule: Floats, times: Ints, shuffle_every: int, sd: float | None) -> None:
+        super().__init__()
+        self.steps = self.next_change = 0
+        self.best = self.middle = 0.0
+        self.means, self.context = filled(schedule.shape[1]), filled(fixed(0))
+        self.gaussian, self.sd = fixed(sd is not None), sd or 0.0
+        self.schedule, self.times, self.stage = shared(schedule), shared(times), natural()
+        self.shuffle_every = self.next_shuffle = shuffle_every or NEVER
+
+    def begin_run(self) -> None:
+        if not len(self.schedule):
+            for arm in range(len(self.means)):
+                self.means[arm] = self.rng.uniform()
+
+    def reset(self) -> Floats:
+        if self.steps == self.next_change:
+            self.change()
+        self.steps += 1
+        return self.context
+
+    def change(self) -> None:
+        means = self.means
+        if self.stage < len(self.times) and self.steps == self.times[self.stage]:
+            copy(means, self.schedule[self.stage])
+            self.stage += 1
+        if self.steps == self.next_shuffle:
+            for i in range(1, len(means)):
+                j = self.rng.below(i + 1)
+                means[i], means[j] = means[j], means[i]
+            self.next_shuffle += self.shuffle_every
+        next_stage = self.times[self.stage] if self.stage < len(self.times) else NEVER
+        self.next_change = min(self.next_shuffle, next_stage)
+        self.best, second = best_two(means)
+        self.middle = (self.best + second) / 2
+
+    def step(self, arm: int) -> tuple[float, float]:
+        mean = self.means[arm]
+        if self.gaussian:
+            return mean + self.sd * self.rng.normal(), self.best - mean
+        return 1.0 * (self.rng.uniform() < mean), self.best - mean
+
+    def midpoint(self) -> float:
+        return self.middle
+
+
+class Table(Bandit):
+    """A context and each arm's expected reward on every row. ``best`` is each row's greatest."""
+
+    def __init__(self, contexts: Floats, rewards: Floats, best: Floats, order: str) -> None:
+        super().__init__()
+        self.contexts, self.rewards, self.best = shared(contexts), shared(rewards), shared(best)
+        self.row = self.steps = natural()
+        self.samples, self.shuffles = order == "sample", order == "shuffle"
+        # A shuffle, dealt as it is needed. 0 stands for a row still in its own place.
+        self.deck = filled(len(contexts) * self.shuffles, dtype=np.uint32)
+
+    def reset(self) -> Floats:
+        steps, rows = self.steps, len(self.contexts)
+        if self.samples:
+            self.row = self.rng.below(rows)
+        elif self.shuffles:
+            place = steps + self.rng.below(rows - steps)
+            self.row = self.dealt(place)
+            self.deck[place] = self.dealt(steps) + 1
+        else:
+            self.row = steps
+        self.steps += 1
+        return self.contexts[self.row]  # type: ignore[no-any-return]
+
+    def dealt(self, place: int) -> int:
+        return int(self.deck[place]) - 1 if self.deck[place] else place
+
+    def step(self, arm: int) -> tuple[float, float]:
+        return self.pay(arm), self.best[self.row] - self.rewards[self.row, arm]
+
+    def pay(self, arm: int) -> float:
+        return float(self.rewards[self.row, arm])
+
+    def midpoint(self) -> float:
+        first, second = best_two(self.rewards[self.row])
+        return (first + second) / 2
+
+
+class Lottery(Table):
+    """A table whose reward is any of the first ``counts[class, arm]`` ``payoffs[class, arm]``."""
+
+    def __init__(self, table: Table, classes: Indices, payoffs: Floats, counts: Indices) -> None:
+        vars(self).update(vars(table))
+        self.classes, self.payoffs, self.counts = shared(classes), shared(payoffs), shared(counts)
+
+    def pay(self, arm: int) -> float:
+        label = self.classes[self.row]
+        return float(self.payoffs[label, arm, self.rng.below(self.counts[label, arm])])
+
+
+class Replay(Bandit):
+    """Logged choices, replayed by rejection sampling (Li, Chu, Langford and Wang, 2011).
+
+    A row is used if the agent picks the logged arm and a coin with chance ``keep[row]`` comes up.
+    With ``keep`` ∝ 1 / propensity, that is equally likely whichever arm the agent picks.
+    """
+
+    def __init__(self, contexts: Floats, arms: Indices, rewards: Floats, keep: Floats) -> None:
+        super().__init__()
+        self.contexts, self.arms = shared(contexts), shared(arms)
+        self.rewards, self.keep = shared(rewards), shared(keep)
+        self.row = -1
+
+    def reset(self) -> Floats:
+        self.row += 1
+        return self.contexts[self.row]  # type: ignore[no-any-return]
+
+    def can_answer(self, arm: int) -> bool:
+        return bool(self.rng.uniform() < self.keep[self.row] and arm == self.arms[self.row])
+
+    def step(self, arm: int) -> tuple[float, float]:
+        return self.rewards[self.row], math.nan

@@ -1,0 +1,94 @@
+"""Agents that take the arm with the highest upper confidence bound. Untried arms come first."""
+
+import math
+
+from ..core.arrays import ABSENT, fill, padded
+from ..core.jit import kernel
+from ..core.state import Floats, natural
+from ..core.vector import WIDTH, at_least, fma, load, lowest_bit, sqrt, store
+from .agent import Estimates, Estimator, Maximiser, require_unit
+
+UNTRIED = 1e-300  # Stands for a count of 0, giving a bound above all others.
+
+
+class UCB1(Maximiser, Estimator):
+    """E + sqrt(c ln t / n), after Auer, Cesa-Bianchi and Fischer (2002)."""
+
+    def __init__(self, arms: int, c: float, retention: float) -> None:
+        super().__init__(Estimates(arms, retention))
+        self.c = c
+        self.spreads, self.scores = padded(arms, UNTRIED**-0.5), padded(arms)  # 1 / sqrt(n)
+
+    def score(self, x: Floats) -> Floats:
+        t = self.estimates.total
+        width = math.sqrt(self.c * math.log(t)) if t > 1 else 1e-30
+        for i in range(0, len(self.scores), WIDTH):
+            store(self.scores, i, fma(width, load(self.spreads, i), load(self.estimates.means, i)))
+        return self.scores
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        counts = self.estimates.counts
+        self.estimates.add(arm, reward)
+        if self.estimates.retention < 1:
+            for i in range(0, len(counts), WIDTH):
+                store(self.spreads, i, sqrt(1 / (load(counts, i) + UNTRIED)))
+        else:
+            self.spreads[arm] = math.sqrt(1 / counts[arm])
+
+
+class KLUCB(Maximiser, Estimator):
+    """The largest q with n KL(E, q) <= ln t, after Garivier and Cappé (2011).
+
+    KL(E, q) = h(E) - E ln q - (1 - E) ln(1 - q), where h is the negative entropy. So two
+    logarithms tell which arms can reach the last leader's bound, and only those are solved.
+    """
+
+    def __init__(self, arms: int, retention: float) -> None:
+        super().__init__(Estimates(arms, retention))
+        self.arms, self.leader = arms, natural()
+        self.h, self.scores = padded(arms), padded(arms)
+
+    def score(self, x: Floats) -> Floats:
+        counts, means = self.estimates.counts, self.estimates.means
+        budget, leader = math.log(max(self.estimates.total, 1.0)), self.leader
+        fill(self.scores, ABSENT)
+        self.scores[leader] = self.bound(leader, budget)
+        q = min(max(self.scores[leader], 1e-12), 1 - 1e-12)
+        log_q, log_rest = math.log(q), math.log(1 - q)
+        slack = 1e-9 + 1e-12 * self.estimates.total  # for rounding
+        for i in range(0, len(counts), WIDTH):
+            mean = load(means, i)
+            spent = load(counts, i) * (load(self.h, i) - log_rest + mean * (log_rest - log_q))
+            rivals = at_least(budget + slack - spent, 0.0) | at_least(mean, q - 1e-12)
+            while rivals:
+                arm = i + lowest_bit(rivals)
+                rivals &= rivals - 1
+                if arm != leader and arm < self.arms:
+                    self.scores[arm] = self.bound(arm, budget)
+        return self.scores
+
+    def bound(self, arm: int, budget: float) -> float:
+        count = self.estimates.counts[arm]
+        return invert(self.estimates.means[arm], self.h[arm], budget / count) if count else 2.0
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        require_unit(reward)
+        self.estimates.add(arm, reward)
+        p, self.leader = self.estimates.means[arm], arm
+        self.h[arm] = p * math.log(p) + (1 - p) * math.log(1 - p) if 0 < p < 1 else 0.0
+
+
+@kernel
+def invert(p: float, h: float, limit: float) -> float:
+    """The q >= p with KL(p, q) = limit, by Newton's method from above, where it cannot miss."""
+    if p >= 1 or limit <= 0:
+        return p
+    q = p + min(math.sqrt(2 * limit * min(1 - p, 0.25)), limit + math.sqrt(limit * (limit + 2 * p)))
+    q = min(q, 1 - math.exp((h - limit) / (1 - p)))
+    while p < q < 1:
+        excess = h - p * math.log(q) - (1 - p) * math.log(1 - q) - limit
+        step = excess * q * (1 - q) / (q - p)
+        q -= step
+        if step <= 1e-7 * min(q - p, 1 - q) + 1e-16:
+            break
+    return q

@@ -1,0 +1,143 @@
+"""K-armed agents that explore at random."""
+
+import math
+
+from ..core.arrays import ABSENT, boltzmann, padded, sum_of
+from ..core.choice import best, chances_of_best, chances_of_roulette, epsilon_greedy, roulette
+from ..core.state import Floats, State, fixed, natural
+from .agent import Estimates, Estimator, Player, fade, require_unit
+
+
+class EpsilonGreedy(Estimator):
+    def __init__(self, arms: int, epsilon: float, retention: float) -> None:
+        super().__init__(Estimates(arms, retention))
+        self.epsilon = epsilon
+
+    def select(self, x: Floats) -> int:
+        return epsilon_greedy(self.estimates.means, self.epsilon, self.rng)
+
+    def probabilities(self, x: Floats, chances: Floats) -> None:
+        chances_of_best(self.estimates.means, self.epsilon, chances)
+
+
+class Uniform(Estimator):
+    def __init__(self, arms: int) -> None:
+        super().__init__(Estimates(arms, 1.0))
+        self.arms = arms
+
+    def select(self, x: Floats) -> int:
+        return self.rng.below(self.arms)
+
+    def probabilities(self, x: Floats, chances: Floats) -> None:
+        for arm in range(self.arms):
+            chances[arm] = 1 / self.arms
+
+
+class Odds(State):
+    """Weights in proportion to exp(coldness * score), kept up with one exp for each change."""
+
+    def __init__(self, arms: int, coldness: float) -> None:
+        self.coldness, self.weights = coldness, padded(arms, 1.0)
+        self.anchor, self.origin = natural(), 0.0  # the best arm and score when last rescaled
+
+    def refresh(self, scores: Floats, arm: int) -> None:
+        power = (scores[arm] - self.origin) * self.coldness
+        if power < 200 and (power > -200 or arm != self.anchor):
+            self.weights[arm] = math.exp(power) if power > -700 else 0.0
+            return
+        boltzmann(scores, self.coldness, self.weights)
+        for other in range(len(scores)):
+            if self.weights[other] >= 1 and scores[other] >= scores[self.anchor]:
+                self.anchor = other
+        self.origin = scores[self.anchor]
+
+
+class Softmax(Estimator):
+    """π ∝ exp(E / temperature)"""
+
+    def __init__(self, arms: int, temperature: float, retention: float) -> None:
+        super().__init__(Estimates(arms, retention))
+        self.odds = Odds(arms, 1 / temperature)
+
+    def select(self, x: Floats) -> int:
+        return roulette(self.odds.weights, self.rng)
+
+    def probabilities(self, x: Floats, chances: Floats) -> None:
+        chances_of_roulette(self.odds.weights, chances)
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        self.estimates.add(arm, reward)
+        self.odds.refresh(self.estimates.means, arm)
+
+
+class Exp3(Estimator):
+    """π = (1 - γ) w / Σw + γ / K, and w *= exp(γ r / (π K)), after Auer et al. (2002)."""
+
+    def __init__(self, arms: int, exploration: float) -> None:
+        super().__init__(Estimates(arms, 1.0))
+        self.arms, self.exploration = arms, exploration
+        self.gains, self.odds = padded(arms, 0.0, ABSENT), Odds(arms, exploration / arms)
+
+    def select(self, x: Floats) -> int:
+        if self.rng.uniform() < self.exploration:
+            return self.rng.below(self.arms)
+        return roulette(self.odds.weights, self.rng)
+
+    def chance(self, arm: int, whole: float) -> float:
+        share: float = self.odds.weights[arm] / whole
+        return (1 - self.exploration) * share + self.exploration / self.arms
+
+    def probabilities(self, x: Floats, chances: Floats) -> None:
+        whole = sum_of(self.odds.weights)
+        for arm in range(self.arms):
+            chances[arm] = self.chance(arm, whole)
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        require_unit(reward)
+        self.estimates.add(arm, reward)
+        if reward:
+            self.gains[arm] += reward / self.chance(arm, sum_of(self.odds.weights))
+            self.odds.refresh(self.gains, arm)
+
+
+class Thompson(Player):
+    """Take the best of one draw from each arm's Beta posterior.
+
+    A reward between 0 and 1 is first turned into one or the other, after Agrawal and Goyal (2012).
+    """
+
+    def __init__(
+        self, arms: int, prior_successes: float, prior_failures: float, retention: float
+    ) -> None:
+        super().__init__()
+        self.arms, self.retention = arms, retention
+        self.prior_successes, self.prior_failures = prior_successes, prior_failures
+        self.in_logs = fixed(min(prior_successes, prior_failures) < 1)
+        self.successes, self.failures = padded(arms), padded(arms)
+        self.scores = padded(arms, 0.0, ABSENT)
+
+    def select(self, x: Floats) -> int:
+        rng = self.rng
+        for arm in range(self.arms):
+            a = self.prior_successes + self.successes[arm]
+            b = self.prior_failures + self.failures[arm]
+            # The odds of a Beta(a, b) draw, which rank the arms as the draw does.
+            if self.in_logs:
+                self.scores[arm] = rng.log_gamma(a) - rng.log_gamma(b)
+            else:
+                self.scores[arm] = rng.gamma(a) / rng.gamma(b)
+        return best(self.scores, rng)
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        require_unit(reward)
+        if self.retention < 1:
+            fade(self.successes, self.retention)
+            fade(self.failures, self.retention)
+        won = self.rng.uniform() < reward
+        self.successes[arm] += won
+        self.failures[arm] += not won
+
+    def values(self, x: Floats, out: Floats) -> None:
+        for arm in range(self.arms):
+            a = self.prior_successes + self.successes[arm]
+            out[arm] = a / (a + self.prior_failures + self.failures[arm])

@@ -1,0 +1,73 @@
+"""K-armed RS and SRS, after Kume, Suzuki, Kato, Kono and Takahashi (2022)."""
+
+import math
+
+from ..core.jit import kernel
+from ..core.state import Floats, State
+from .agent import Estimates, Estimator, require_unit
+from .environments import Bandit
+from .rules import Rule
+
+
+class Aspiration(State):
+    """A fixed ℵ."""
+
+    def __init__(self, aleph: float = 0.0) -> None:
+        self.aleph = aleph
+
+    def level(self, estimates: Estimates) -> float:
+        return self.aleph
+
+    def consult(self, bandit: Bandit) -> None:
+        pass
+
+    def admit(self, reward: float) -> None:
+        pass
+
+
+class Oracle(Aspiration):
+    """ℵ midway between the two best true means."""
+
+    def consult(self, bandit: Bandit) -> None:
+        self.aleph = bandit.midpoint()
+
+
+class Chernoff(Aspiration):
+    """ℵ = (E_G - μ E_j) / (1 - μ) with μ = exp(-n_j KL(E_j, E_G)), G being the better of two."""
+
+    def level(self, estimates: Estimates) -> float:
+        worse = int(estimates.means[1] < estimates.means[0])
+        low, high = estimates.means[worse], estimates.means[1 - worse]
+        mu = math.exp(-estimates.counts[worse] * divergence(low, high))
+        return (high - mu * low) / (1 - mu) if mu < 1 else 0.0
+
+    def admit(self, reward: float) -> None:
+        require_unit(reward)
+
+
+@kernel
+def divergence(p: float, q: float) -> float:
+    """KL(Bernoulli p, Bernoulli q)"""
+    successes = p * math.log(p / q) if p > 0 else 0.0
+    return successes + ((1 - p) * math.log((1 - p) / (1 - q)) if p < 1 else 0.0)
+
+
+class Satisficer(Estimator):
+    def __init__(self, arms: int, rule: Rule, aspiration: Aspiration, retention: float) -> None:
+        super().__init__(Estimates(arms, retention, count=1e-4, mean=0.5))
+        self.rule, self.aspiration = rule, aspiration
+
+    def consult(self, bandit: Bandit) -> None:
+        self.aspiration.consult(bandit)
+
+    def select(self, x: Floats) -> int:
+        seen, aleph = self.estimates, self.aspiration.level(self.estimates)
+        return self.rule.choose(seen.counts, seen.total, seen.means, aleph, self.rng)
+
+    def probabilities(self, x: Floats, chances: Floats) -> None:
+        seen, aleph = self.estimates, self.aspiration.level(self.estimates)
+        self.rule.chances(seen.counts, seen.total, seen.means, aleph, chances)
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        self.aspiration.admit(reward)
+        self.estimates.add(arm, reward)

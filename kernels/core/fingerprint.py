@@ -1,0 +1,88 @@
+"""Hash the code and constants that a function or class is made of."""
+
+import functools
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+# Their code is identified by their versions, so it is not followed.
+LIBRARIES = frozenset(sys.stdlib_module_names) | {"llvmlite", "numba", "numpy", "pandas", "scipy"}
+
+
+def fingerprint(*roots: object) -> str:
+    """Hash what is loaded, not what is on disk: files may change after import."""
+    return _hash(repr(list(_describe(roots, set()))))
+
+
+def is_library(value: object) -> bool:
+    name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return str(name).partition(".")[0] in LIBRARIES - {"__main__"}
+
+
+def names_in(code: CodeType) -> list[str]:
+    """The globals and attributes that the code, or any function inside it, mentions."""
+    inner = filter(inspect.iscode, code.co_consts)
+    return [*code.co_names, *(name for nested in inner for name in names_in(nested))]
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _describe(value: Any, seen: set[object]) -> Iterator[object]:
+    value = getattr(value, "py_func", value)
+    if isinstance(value, tuple | list | dict):
+        yield len(value)
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _describe(item, seen)
+    elif isinstance(value, set | frozenset):
+        yield sorted(map(repr, value))
+    elif isinstance(value, np.ndarray):
+        yield value.dtype, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+    elif isinstance(value, CodeType):
+        yield value.co_code, value.co_names, value.co_exceptiontable
+        yield from _describe(value.co_consts, seen)
+    elif isinstance(value, ModuleType):
+        yield value.__name__
+    elif isinstance(value, type | FunctionType):
+        yield value.__qualname__
+        if value not in seen and not is_library(value):
+            seen.add(value)
+            yield from _describe_parts(value, seen)
+    else:
+        yield re.sub(" at 0x[0-9a-fA-F]+", "", repr(value))
+        if not is_library(type(value)):
+            yield from _describe([type(value), getattr(value, "__dict__", None)], seen)
+
+
+def _describe_parts(value: type | FunctionType, seen: set[object]) -> Iterator[object]:
+    if isinstance(value, type) and value.__module__.startswith("fastrl."):
+        yield _own_class(value)
+    else:
+        yield from _describe(_parts(value), seen)
+
+
+@functools.cache
+def _own_class(cls: type) -> str:
+    return fingerprint(*_parts(cls))
+
+
+def _parts(value: type | FunctionType) -> list[object]:
+    if isinstance(value, type):
+        members = [item for item in vars(value).items() if not item[0].startswith("__")]
+        return [value.__bases__, members]
+    names = names_in(value.__code__)
+    used = [value.__globals__.get(name) for name in names]
+    used += [cell.cell_contents for cell in value.__closure__ or ()]
+    modules = set()
+    for item in used:  # The list grows, so `package.module.helper` is reached too.
+        if isinstance(item, ModuleType) and item not in modules and not is_library(item):
+            modules.add(item)
+            used += [vars(item).get(name) for name in names]
+    return [value.__code__, value.__defaults__, value.__kwdefaults__, *used]

@@ -1,0 +1,103 @@
+"""Each run's own random streams."""
+
+import math
+
+import numpy as np
+
+from .state import State
+
+_WORD = np.uint64
+_LAYERS, _TAIL, _LAYER_AREA = 256, 3.6541528853610088, 0.00492867323397465
+
+
+def _ziggurat_edges() -> np.ndarray:
+    """The right edges of 256 layers of equal area under exp(-x^2 / 2), widest first."""
+    edges = [_LAYER_AREA / math.exp(-(_TAIL**2) / 2), _TAIL]
+    while len(edges) < _LAYERS:
+        height = _LAYER_AREA / edges[-1] + math.exp(-(edges[-1] ** 2) / 2)
+        edges.append(math.sqrt(-2 * math.log(height)))
+    return np.array([*edges, 0.0])
+
+
+_EDGES = _ziggurat_edges()
+_HEIGHTS = np.exp(-(_EDGES**2) / 2)
+
+
+class Stream(State):
+    """Chris Doty-Humphrey's SFC64 generator, bit for bit as NumPy has it."""
+
+    def __init__(self) -> None:
+        self.a = self.b = self.c = self.counter = _WORD(0)
+
+    def seed(self, words: np.ndarray) -> None:
+        self.a, self.b, self.c, self.counter = words[0], words[1], words[2], _WORD(1)
+        for _ in range(12):
+            self.bits()
+
+    def copy(self, other: "Stream") -> None:
+        self.a, self.b, self.c, self.counter = other.a, other.b, other.c, other.counter
+
+    def bits(self) -> np.uint64:
+        b, c = self.b, self.c
+        result = self.a + b + self.counter
+        self.counter += _WORD(1)
+        self.a = b ^ (b >> _WORD(11))
+        self.b = c + (c << _WORD(3))
+        self.c = ((c << _WORD(24)) | (c >> _WORD(40))) + result
+        return result
+
+    def uniform(self) -> float:
+        """A number in [0, 1)."""
+        return float(np.int64(self.bits() >> _WORD(11))) * 2.0**-53
+
+    def below(self, count: int) -> int:
+        """A whole number in [0, count)."""
+        return int(np.int64(np.uint32(self.uniform() * count)))
+
+    def normal(self) -> float:
+        """A standard normal draw, by Marsaglia and Tsang's ziggurat."""
+        while True:
+            bits = self.bits()
+            layer = bits & _WORD(_LAYERS - 1)
+            x = float(np.int64(bits) >> 11) * 2.0**-52 * _EDGES[layer]
+            if abs(x) < _EDGES[layer + _WORD(1)]:
+                return x  # type: ignore[no-any-return]
+            if layer == 0:
+                return math.copysign(self._normal_tail(), x)
+            low, high = _HEIGHTS[layer], _HEIGHTS[layer + _WORD(1)]
+            if low + self.uniform() * (high - low) < math.exp(-x * x / 2):
+                return x  # type: ignore[no-any-return]
+
+    def _normal_tail(self) -> float:
+        while True:
+            excess = -math.log(1 - self.uniform()) / _TAIL
+            if -2 * math.log(1 - self.uniform()) > excess * excess:
+                return _TAIL + excess
+
+    def gamma(self, shape: float) -> float:
+        """A Gamma(shape, 1) draw for shape >= 1, by Marsaglia and Tsang's method."""
+        d = shape - 1 / 3
+        c = 1 / math.sqrt(9 * d)
+        while True:
+            z = self.normal()
+            root = 1 + c * z
+            v, u = root * root * root, self.uniform()
+            # The first test implies the second, and spares nearly all the logarithms.
+            if root > 0.5 and u < 1 - (z * z * c) ** 2 / 6:
+                return d * v
+            if root > 0 and math.log(u) < z * z / 2 + d * (1 - v + math.log(v)):
+                return d * v
+
+    def log_gamma(self, shape: float) -> float:
+        """The logarithm of a Gamma(shape, 1) draw, for shapes so small that it would underflow."""
+        return math.log(self.gamma(shape + 1)) + math.log(1 - self.uniform()) / shape
+
+
+class Seeded(State):
+    """An agent or environment: a state with a stream of its own."""
+
+    def __init__(self) -> None:
+        self.rng = Stream()
+
+    def begin_run(self) -> None:
+        """Called once in each run, after the stream is seeded."""

@@ -1,0 +1,109 @@
+"""Mazes, and any other process given as a table of transitions."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.random import Seeded
+from ..core.state import Floats, Indices, Ints, fixed, natural, shared
+
+
+class World(Seeded):
+    def reset(self) -> int:
+        """Begin an episode, and return what the agent sees."""
+        raise NotImplementedError
+
+    def step(self, action: int) -> tuple[int, float, bool]:
+        """Return what the agent sees next, its reward, and whether the episode has ended."""
+        raise NotImplementedError
+
+    def phase(self) -> int:
+        """Which of its layouts holds now, in a world that changes."""
+        return 0
+
+
+class Maze(World):
+    """``moves[phase, cell, action]`` is the next cell, and ``seen[phase, cell]`` how it looks."""
+
+    def __init__(
+        self,
+        moves: Indices,
+        goal: NDArray[np.bool_],
+        start: int,
+        change_at: int,
+        slip: float,
+        step_reward: float,
+        seen: Indices | None,
+    ) -> None:
+        super().__init__()
+        self.moves, self.goal = shared(moves, fixed(4)), shared(goal)
+        self.origin = self.cell = natural(start)
+        self.slips, self.slip, self.step_reward = fixed(slip > 0), slip, step_reward
+        self.changes, self.steps_to_change = fixed(len(moves) > 1), change_at
+        self.aliased = fixed(seen is not None)
+        self.seen = shared(moves[..., :0, 0] if seen is None else seen)
+
+    def reset(self) -> int:
+        self.cell = self.origin
+        return self.look(self.origin)
+
+    def step(self, action: int) -> tuple[int, float, bool]:
+        if self.slips:
+            slipped, other = self.rng.uniform() < self.slip, int(np.uint8(self.rng.bits()) & 3)
+            action = other if slipped else action
+        self.cell = cell = int(self.moves[self.phase(), self.cell, action])
+        if self.changes:
+            self.steps_to_change -= 1
+        if self.goal[cell]:
+            return self.look(cell), 1.0, True
+        return self.look(cell), self.step_reward, False
+
+    def phase(self) -> int:
+        return 1 if self.changes and self.steps_to_change <= 0 else 0
+
+    def look(self, cell: int) -> int:
+        return int(self.seen[self.phase(), cell]) if self.aliased else cell
+
+
+class Outcomes(NamedTuple):
+    """Those of state s and action a run from ``first[s * actions + a]`` to the next such mark."""
+
+    actions: int
+    first: Ints
+    after: Indices
+    probability: Floats
+    terminal: NDArray[np.bool_]
+    starts: Indices  # a row of possible first states for each phase
+    start_probability: Floats
+
+    def are_random(self) -> bool:
+        return len(self.after) >= len(self.first) or len(self.start_probability) > 1
+
+
+class Process(World):
+    def __init__(self, outcomes: Outcomes, reward: Floats) -> None:
+        super().__init__()
+        self.actions, self.first = natural(outcomes.actions), shared(outcomes.first)
+        self.after, self.probability = shared(outcomes.after), shared(outcomes.probability)
+        self.reward, self.terminal = shared(reward), shared(outcomes.terminal)
+        self.starts = shared(outcomes.starts[0])
+        self.start_probability = shared(outcomes.start_probability)
+        self.state = natural()
+
+    def reset(self) -> int:
+        self.state = int(self.starts[self.draw(self.start_probability, 0, len(self.starts))])
+        return self.state
+
+    def step(self, action: int) -> tuple[int, float, bool]:
+        rule = np.uint32(self.state * self.actions + action)
+        outcome = self.draw(self.probability, self.first[rule], self.first[rule + 1])
+        self.state = int(self.after[outcome])
+        return self.state, self.reward[outcome], self.terminal[outcome]
+
+    def draw(self, probability: Floats, begin: int, end: int) -> np.uint64:
+        chosen, luck = begin, self.rng.uniform()
+        for i in range(begin, end - 1):
+            luck -= probability[np.uint64(i)]
+            chosen += luck >= 0
+        return np.uint64(chosen)

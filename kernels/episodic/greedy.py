@@ -1,0 +1,87 @@
+"""Follow a greedy policy, ties to the lowest action, through every move that chance allows."""
+
+import math
+
+import numpy as np
+
+from ..core.state import Floats, Indices, State, filled, natural, shared
+from .environments import Outcomes
+from .selection import Learner
+
+
+class NoModel(State):
+    """For an environment whose transitions, or an agent whose weights, are not known."""
+
+    def fewest_steps(self, agent: Learner, phase: int) -> float:
+        return math.nan
+
+
+class GreedyWalk(NoModel):
+    """``seen[state]`` is the row of the weights that the agent consults in that state."""
+
+    def __init__(self, outcomes: Outcomes, seen: Indices) -> None:
+        self.actions, self.first = natural(outcomes.actions), shared(outcomes.first)
+        self.after, self.terminal = shared(outcomes.after), shared(outcomes.terminal)
+        self.starts, self.seen = shared(outcomes.starts), shared(seen)
+        self.count = natural()
+        self.reached = filled(len(seen), dtype=np.uint32)
+        self.steps = filled(len(seen), dtype=np.uint32)  # to leave each state; 0 if not reached
+        self.ending = filled(len(seen), dtype=np.uint32)
+        # The moves into each state, as linked lists of (source, next link), counted from 1.
+        self.way_in = filled(len(seen), dtype=np.uint32)
+        self.links = filled((len(outcomes.after) + 1, 2), dtype=np.uint32)
+
+    def fewest_steps(self, agent: Learner, phase: int) -> float:
+        """The shortest episode that the policy allows, or NaN if it may never end."""
+        self.count = 0
+        for state in self.starts[phase]:
+            self.reach(state, 1)
+        fewest, endings, links, i = math.inf, 0, 0, 0
+        while i < self.count:
+            state = self.reached[i]
+            rule = state * self.actions + self.greedy(agent.weights[self.seen[state]])
+            ends = False
+            for outcome in range(self.first[rule], self.first[rule + 1]):
+                after = self.after[outcome]
+                if self.terminal[outcome]:
+                    ends = True
+                else:
+                    self.reach(after, self.steps[state] + 1)
+                    links += 1
+                    self.links[links, 0], self.links[links, 1] = state, self.way_in[after]
+                    self.way_in[after] = links
+            if ends:
+                fewest = min(fewest, self.steps[state])
+                self.ending[endings] = state
+                endings += 1
+            i += 1
+        all_end = self.spread_endings(endings) == self.count
+        for state in self.reached[: self.count]:
+            self.steps[state] = self.way_in[state] = 0
+        return fewest if all_end else math.nan
+
+    def greedy(self, row: Floats) -> int:
+        best = 0
+        for action in range(1, self.actions):
+            best = action if row[action] > row[best] else best
+        return best
+
+    def reach(self, state: int, steps: int) -> None:
+        if not self.steps[state]:
+            self.steps[state], self.reached[self.count] = steps, state
+            self.count += 1
+
+    def spread_endings(self, endings: int) -> int:
+        """Search backwards from the states that can end an episode; count all that lead to one."""
+        for state in self.ending[:endings]:
+            self.steps[state] = 0
+        i = 0
+        while i < endings:
+            link = self.way_in[self.ending[i]]
+            while link:
+                source, link = self.links[link, 0], self.links[link, 1]
+                if self.steps[source]:
+                    self.steps[source], self.ending[endings] = 0, source
+                    endings += 1
+            i += 1
+        return endings

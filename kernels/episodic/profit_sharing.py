@@ -1,0 +1,247 @@
+"""Profit Sharing, after Kitagawa and Tamura."""
+
+import math
+
+import numpy as np
+
+from ..core.arrays import padded_size
+from ..core.state import Floats, State, filled, natural
+from .selection import Learner, Selection
+
+
+class Credit(State):
+    """A reinforcement function f(t, reward, n), read from the last step backwards."""
+
+    def last(self, reward: float, n: int) -> float:
+        return self.earlier(0.0, n - 1, reward, n)
+
+    def earlier(self, later: float, t: int, reward: float, n: int) -> float:
+        """f(t), given ``later`` = f(t + 1)."""
+        raise NotImplementedError
+
+    def is_spent(self, credit: float) -> bool:
+        """Whether this credit and all before it would change no weight."""
+        return False
+
+    def reach(self, reward: float) -> float:
+        """How many steps back ``reward`` can change a weight."""
+        return math.inf
+
+
+class Geometric(Credit):
+    """f(t) = reward * ratio^(n - 1 - t)"""
+
+    def __init__(self, ratio: float, initial_weight: float) -> None:
+        self.ratio = ratio
+        # Weights only grow, so less than this is always lost in rounding.
+        self.negligible = max(initial_weight * 2.0**-54, 1e-320)
+
+    def last(self, reward: float, n: int) -> float:
+        return reward
+
+    def earlier(self, later: float, t: int, reward: float, n: int) -> float:
+        return later * self.ratio
+
+    def is_spent(self, credit: float) -> bool:
+        return credit < self.negligible
+
+    def reach(self, reward: float) -> float:
+        halvings = math.log2(reward) - math.log2(self.negligible)
+        return max(halvings, 0) / -math.log2(self.ratio) + 2 if self.ratio < 1 else math.inf
+
+
+class Linear(Credit):
+    """f(t) = reward * (t + 1) / n"""
+
+    def earlier(self, later: float, t: int, reward: float, n: int) -> float:
+        return reward * (t + 1) / n
+
+
+class Supplied(Credit):
+    """The base of a user's own function."""
+
+    def function(self, t: int, reward: float, n: int) -> float:
+        raise NotImplementedError
+
+    def earlier(self, later: float, t: int, reward: float, n: int) -> float:
+        credit = float(self.function(t, reward, n))
+        if not 0 <= credit < math.inf:
+            raise ValueError("the credit function gave a negative, infinite or NaN credit")
+        return credit
+
+
+class EveryVisit(State):
+    """Which steps of a sequence get their credit. Times count all of a run's steps, from 1."""
+
+    def note(self, state: int, rule: int, time: int, began: int) -> None:
+        pass
+
+    def counts(self, state: int, rule: int, time: int) -> bool:
+        return True
+
+
+class FirstVisit(EveryVisit):
+    def __init__(self, states: int, actions: int) -> None:
+        self.first_use = filled(states * padded_size(actions), dtype=int)
+
+    def note(self, state: int, rule: int, time: int, began: int) -> None:
+        if self.first_use[rule] <= began:
+            self.first_use[rule] = time
+
+    def counts(self, state: int, rule: int, time: int) -> bool:
+        return bool(self.first_use[rule] == time)
+
+
+class LastVisit(EveryVisit):
+    def __init__(self, states: int) -> None:
+        self.last_visit = filled(states, dtype=int)
+
+    def note(self, state: int, rule: int, time: int, began: int) -> None:
+        self.last_visit[state] = time
+
+    def counts(self, state: int, rule: int, time: int) -> bool:
+        return bool(self.last_visit[state] == time)
+
+
+class Unmonitored(State):
+    def __init__(self) -> None:
+        self.violations = 0
+
+    def note(self, row: Floats, state: int, action: int, credit: float) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class OnPolicyMonitor(Unmonitored):
+    """Counts state updates that lower the roulette chance of the effective rule (equation 8).
+
+    It is told of a sequence's steps backwards, each before its weight changes.
+    """
+
+    def __init__(self, states: int, actions: int) -> None:
+        super().__init__()
+        self.actions = actions
+        self.count = natural()
+        self.visited = filled(states, dtype=np.uint32)
+        self.effective = filled(states, -1, np.int32)
+        self.k = filled(states)
+        self.credits = filled((states, 2))  # to the other rules, and to the effective one
+
+    def note(self, row: Floats, state: int, action: int, credit: float) -> None:
+        if self.effective[state] < 0:
+            others = 0.0
+            for other in range(self.actions):
+                others += row[other] * (other != action)
+            self.effective[state], self.k[state] = action, row[action] / others
+            self.credits[state, 0] = self.credits[state, 1] = 0.0
+            self.visited[self.count] = state
+            self.count += 1
+        self.credits[state, int(action == self.effective[state])] += credit
+
+    def close(self) -> None:
+        for state in self.visited[: self.count]:
+            k = self.k[state]
+            self.violations += k <= 1 and k * self.credits[state, 0] > self.credits[state, 1]
+            self.effective[state] = -1
+        self.count = 0
+
+
+class ProfitSharing(Learner):
+    """When a reward r ends a sequence of n steps, W[s_t, a_t] += f(t, r, n) for each of them.
+
+    ``memory`` is how many steps back the credit can matter.
+    """
+
+    def __init__(
+        self,
+        states: int,
+        actions: int,
+        initial_weight: float,
+        selection: Selection,
+        credit: Credit,
+        visits: EveryVisit,
+        monitor: Unmonitored,
+        memory: int,
+    ) -> None:
+        super().__init__(states, actions, initial_weight, selection)
+        self.credit, self.visits, self.monitor = credit, visits, monitor
+        self.trail = filled(1 << (memory - 1).bit_length(), dtype=np.uint32)  # a ring of rules
+        self.length = natural()
+        self.began = 0
+        self.rewards = 0
+
+    def update(
+        self, state: int, action: int, reward: float, after: int, terminated: bool, truncated: bool
+    ) -> None:
+        rule, t = self.rule(state, action), self.length
+        self.trail[self.slot(t)] = rule
+        self.length = t + 1
+        self.visits.note(state, rule, self.began + t + 1, self.began)
+        if reward > 0:
+            self.reinforce(reward, t + 1)
+        if reward > 0 or terminated or truncated:
+            self.began += t + 1
+            self.length = 0
+
+    def reinforce(self, reward: float, n: int) -> None:
+        width = self.weights.shape[1]
+        credit, oldest = self.credit.last(reward, n), max(n - len(self.trail), 0)
+        t = n - 1
+        while True:
+            rule = self.trail[self.slot(t)]
+            state = rule // width
+            given = credit if self.visits.counts(state, rule, self.began + t + 1) else 0.0
+            self.monitor.note(self.weights[state], state, rule % width, given)
+            self.weights.ravel()[rule] += given
+            if t == oldest or self.credit.is_spent(credit):
+                break
+            t -= 1
+            credit = self.credit.earlier(credit, t, reward, n)
+        if t and not self.credit.is_spent(credit):
+            raise ValueError("an episode was longer than max_steps")
+        self.monitor.close()
+        self.rewards += 1
+
+    def slot(self, t: int) -> np.uint64:
+        return np.uint64(t & (len(self.trail) - 1))
+
+
+class EffectiveRule(Learner):
+    """Theorem 1: after a reward, lift each visited state's last action above the others."""
+
+    def __init__(
+        self, states: int, actions: int, initial_weight: float, selection: Selection, theta: float
+    ) -> None:
+        super().__init__(states, actions, initial_weight, selection)
+        self.theta, self.actions = theta, actions
+        self.monitor = Unmonitored()  # Only effective rules gain, so none can lose ground.
+        self.effective = filled(states, -1, np.int32)
+        self.visited = filled(states + 1, dtype=np.uint32)
+        self.count = natural()
+        self.rewards = 0
+
+    def update(
+        self, state: int, action: int, reward: float, after: int, terminated: bool, truncated: bool
+    ) -> None:
+        self.visited[self.count] = state
+        self.count += self.effective[state] < 0
+        self.effective[state] = action
+        if reward > 0 or terminated or truncated:
+            for i in range(self.count):
+                visited = self.visited[i]
+                if reward > 0:
+                    self.lift(self.weights[visited], np.uint32(self.effective[visited]))
+                self.effective[visited] = -1
+            self.count = 0
+            self.rewards += reward > 0
+
+    def lift(self, row: Floats, effective: np.uint32) -> None:
+        rival = 0.0
+        for action in range(len(row)):
+            weight = 0.0 if action == effective else row[action]
+            rival = weight if weight > rival else rival
+        if row[effective] <= rival:
+            # A theta lost in rounding would leave a tie, and void the theorem.
+            row[effective] = max(rival + self.theta, rival * (1 + 2.0**-52))

@@ -1,0 +1,179 @@
+"""The value learners of Sutton and Barto, Reinforcement Learning: An Introduction (2018)."""
+
+import numpy as np
+
+from ..core.arrays import greatest, padded_size
+from ..core.state import Floats, filled, fixed, natural
+from .selection import EpsilonGreedy, Learner
+
+# Products of many discounts are cut off here, since subnormal numbers are 20 times slower.
+VANISHING = 1e-150
+
+
+class ValueLearner(Learner):
+    def __init__(
+        self, states: int, actions: int, learning_rate: float, discount: float, epsilon: float,
+        initial_value: float,
+    ) -> None:  # fmt: skip
+        super().__init__(states, actions, initial_value, EpsilonGreedy(epsilon))
+        self.learning_rate, self.discount = learning_rate, discount
+        self.rules = states * padded_size(actions)
+
+    def best_value(self, state: int, terminated: bool) -> float:
+        return 0.0 if terminated else greatest(self.weights[state])
+
+    def move(self, rule: int, target: float) -> None:
+        q = self.weights.ravel()
+        q[rule] += self.learning_rate * (target - q[rule])
+
+
+class QLearning(ValueLearner):
+    """Q(s, a) moves towards r + discount * max Q(s', .)"""
+
+    def update(
+        self, state: int, action: int, reward: float, after: int, terminated: bool, truncated: bool
+    ) -> None:
+        self.back_up(self.rule(state, action), reward, after, terminated)
+
+    def back_up(self, rule: int, reward: float, after: int, terminated: bool) -> None:
+        self.move(rule, reward + self.discount * self.best_value(after, terminated))
+
+
+class DynaQ(QLearning):
+    """Q-learning that also replays the last outcome of ``planning`` rules that it has tried."""
+
+    def __init__(self, states: int, actions: int, planning: int, **learning: float) -> None:
+        super().__init__(states, actions, **learning)
+        self.planning = planning
+        self.known = natural()
+        self.entry_of = filled(self.rules, dtype=np.uint32)  # from 1; 0 for a rule never tried
+        self.outcomes = filled((self.rules, fixed(4)), dtype=np.uint32)  # rule, after, terminated
+        self.rewards = filled(self.rules)
+
+    def update(
+        self, state: int, action: int, reward: float, after: int, terminated: bool, truncated: bool
+    ) -> None:
+        rule = self.rule(state, action)
+        self.back_up(rule, reward, after, terminated)
+        if not self.entry_of[rule]:
+            self.known += 1
+            self.entry_of[rule] = self.known
+        entry = np.uint32(self.entry_of[rule] - 1)
+        outcome = self.outcomes[entry]
+        outcome[0], outcome[1], outcome[2], self.rewards[entry] = rule, after, terminated, reward
+        for _ in range(self.planning):
+            replayed = self.rng.below(self.known)
+            outcome = self.outcomes[replayed]
+            self.back_up(outcome[0], self.rewards[replayed], outcome[1], outcome[2] != 0)
+
+
+class Sarsa(ValueLearner):
+    """Q(s, a) moves towards r + discount * Q(s', a'), where a' is the action it takes next."""
+
+    def __init__(self, states: int, actions: int, **learning: float) -> None:
+        super().__init__(states, actions, **learning)
+        self.next_state, self.next_action = -1, natural()
+
+    def select(self, state: int) -> int:
+        if state == self.next_state:
+            return self.next_action
+        return self.selection.choose(self.weights[state], self.rng)
+
+    def probabilities(self, state: int, chances: Floats) -> None:
+        self.selection.chances(self.weights[state], chances)
+        if state == self.next_state:
+            for action in range(len(chances)):
+                chances[action] = action == self.next_action
+
+    def update(
+        self, state: int, action: int, reward: float, after: int, terminated: bool, truncated: bool
+    ) -> None:
+        target = reward
+        if not terminated:
+            self.next_action = self.selection.choose(self.weights[after], self.rng)
+            target += self.discount * self.weights[after, self.next_action]
+        self.next_state = -1 if terminated or truncated else after
+        self.learn(self.rule(state, action), target, terminated or truncated)
+
+    def learn(self, rule: int, target: float, ended: bool) -> None:
+        self.move(rule, target)
+
+
+class SarsaLambda(Sarsa):
+    """Sarsa with replacing traces: every rule moves by its trace times the step's error.
+
+    A rule's trace is ``traces[i] * fading``, so that one multiplication fades them all.
+    """
+
+    def __init__(self, states: int, actions: int, trace: float, **learning: float) -> None:
+        super().__init__(states, actions, **learning)
+        self.decay, self.fading = trace * self.discount, 1.0
+        self.count = natural()
+        self.entry_of = filled(self.rules, dtype=np.uint32)  # from 1; 0 for a rule with no trace
+        self.traced = filled(self.rules, dtype=np.uint32)
+        self.traces = filled(self.rules)
+
+    def learn(self, rule: int, target: float, ended: bool) -> None:
+        q = self.weights.ravel()
+        if not self.entry_of[rule]:
+            self.traced[self.count] = rule
+            self.count += 1
+            self.entry_of[rule] = self.count
+        self.traces[np.uint32(self.entry_of[rule] - 1)] = 1 / self.fading
+        error = target - q[rule]
+        if error:
+            change = self.learning_rate * error * self.fading
+            for i in range(self.count):
+                q[self.traced[i]] += change * self.traces[i]
+        self.fading *= 0.0 if ended else self.decay
+        if self.fading < 1e-50:
+            self.drop_vanished()
+
+    def drop_vanished(self) -> None:
+        kept = 0
+        for i in range(self.count):
+            rule, trace = self.traced[i], self.traces[i] * self.fading
+            self.entry_of[rule] = 0
+            if trace > VANISHING:
+                self.traced[kept], self.traces[kept] = rule, trace
+                kept += 1
+                self.entry_of[rule] = kept
+        self.count, self.fading = kept, 1.0
+
+
+class MonteCarlo(ValueLearner):
+    """At an episode's end, Q(s, a) moves towards the return that followed its first use.
+
+    Between first uses it keeps only the discounted sum of rewards, not the steps.
+    """
+
+    def __init__(self, states: int, actions: int, **learning: float) -> None:
+        super().__init__(states, actions, **learning)
+        self.count = natural()
+        self.used = filled(self.rules, dtype=np.uint8)
+        self.first_uses = filled(self.rules + 1, dtype=np.uint32)
+        self.stretches = filled((self.rules + 1, fixed(2)))  # the sum, and the discount after it
+
+    def update(
+        self, state: int, action: int, reward: float, after: int, terminated: bool, truncated: bool
+    ) -> None:
+        # The next entry is always made ready, and kept only if the rule is new: no branch.
+        rule, count = self.rule(state, action), self.count
+        self.first_uses[count] = rule
+        self.stretches[count, 0], self.stretches[count, 1] = 0.0, 1.0
+        self.count = count = count + (self.used[rule] == 0)
+        self.used[rule] = 1
+        stretch = self.stretches[np.uint32(count - 1)]
+        stretch[0] += stretch[1] * reward
+        stretch[1] = stretch[1] * self.discount if stretch[1] > VANISHING else 0.0
+        if terminated or truncated:
+            self.learn(self.best_value(after, terminated))
+
+    def learn(self, value: float) -> None:
+        for back in range(self.count):
+            i = np.uint32(self.count - 1 - back)
+            value = self.stretches[i, 0] + self.stretches[i, 1] * value
+            value = value if abs(value) > VANISHING**2 else 0.0
+            self.move(self.first_uses[i], value)
+            self.used[self.first_uses[i]] = 0
+        self.count = 0

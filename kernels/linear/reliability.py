@@ -1,0 +1,60 @@
+"""The shares s = softmax(φ x) of LinRS and LinSRS, learned from the agent's own choices."""
+
+from ..core.arrays import ABSENT, boltzmann, multiply, padded, padded_size, set_scaled
+from ..core.state import Floats, State, filled, natural
+from ..core.vector import WIDTH, Vector, fma, load, splat, store
+
+
+class Reliability(State):
+    """Once a batch, φ += learning_rate * the mean of (y - s) x' over the last ``window`` batches.
+
+    The target is y = (w onehot(arm) + ρ) / (w + 1), where ρ holds the arms' shares of all pulls.
+    """
+
+    def __init__(
+        self, arms: int, features: int, batch: int, learning_rate: float, w: float, window: int
+    ) -> None:
+        self.learning_rate, self.w = learning_rate, w
+        shape = padded_size(arms), padded_size(features)
+        self.phi, self.gradient = filled(shape), filled(shape)
+        self.past = filled((window, *shape))  # a ring of each batch's part of the gradient
+        self.errors = filled((batch, shape[0]))
+        self.logits, self.shares, self.pulls = padded(arms, 0.0, ABSENT), padded(arms), padded(arms)
+        self.slot = self.batches = natural()
+
+    def see(self, x: Floats) -> None:
+        multiply(self.phi, x, self.logits)
+        set_scaled(self.shares, 1 / boltzmann(self.logits, 1.0, self.shares), self.shares)
+
+    def add(self, row: int, arm: int, steps: int) -> None:
+        """Keep y - s for this row of the batch."""
+        errors, per_pull = self.errors[row], 1 / (max(steps, 1) * (self.w + 1))
+        for i in range(0, len(errors), WIDTH):
+            store(errors, i, load(self.pulls, i) * per_pull - load(self.shares, i))
+        errors[arm] += self.w / (self.w + 1) if steps else 1.0
+        self.pulls[arm] += 1
+
+    def descend(self, contexts: Floats) -> None:
+        errors, size = self.errors, contexts.shape[1]
+        self.batches = min(self.batches + 1, len(self.past))
+        rate, past = self.learning_rate / (self.batches * len(errors)), self.past[self.slot]
+        for arm in range(0, len(self.phi), WIDTH):
+            for j in range(0, size, WIDTH):
+                g0 = g1 = g2 = g3 = splat(0.0)
+                for row in range(len(errors)):
+                    x, error = load(contexts[row], j), errors[row]
+                    g0, g1 = fma(error[arm], x, g0), fma(error[arm + 1], x, g1)
+                    g2, g3 = fma(error[arm + 2], x, g2), fma(error[arm + 3], x, g3)
+                at = arm * size + j
+                self.slide(past, at, g0, rate)
+                self.slide(past, at + size, g1, rate)
+                self.slide(past, at + 2 * size, g2, rate)
+                self.slide(past, at + 3 * size, g3, rate)
+        self.slot = self.slot + 1 if self.slot + 1 < len(self.past) else 0
+
+    def slide(self, past: Floats, at: int, newest: Vector, rate: float) -> None:
+        """Put the newest batch in the place of the oldest, and step along the window's sum."""
+        gradient = load(self.gradient, at) + (newest - load(past, at))
+        store(past, at, newest)
+        store(self.gradient, at, gradient)
+        store(self.phi, at, fma(rate, gradient, load(self.phi, at)))
