@@ -1,1 +1,40 @@
 """The fastrl command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from ..errors import InputError
+from .check import check
+from .listing import list_all
+from .report import report
+from .reproduce import reproduce
+from .sweep import sweep
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Fast parameter sweeps of reinforcement learners and bandits.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(sweep)
+app.command("list")(list_all)
+app.command()(report)
+app.command()(reproduce)
+app.command()(check)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    # Starting BLAS's threads takes longer than a small sweep, which would not use them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(arguments, prog_name="fastrl")
+    except InputError as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(BAD_INPUT)

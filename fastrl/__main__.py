@@ -1,0 +1,5 @@
+"""``python -m fastrl`` is the fastrl command."""
+
+from .cli import main
+
+main()

@@ -1,0 +1,81 @@
+"""``fastrl.sweep``, ``fastrl.run`` and ``fastrl.load``."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..analysis.results import Results
+from ..settings import Agent, Environment, Settings
+from .spec import DEFAULT_SEEDS, Seeds, SpecLike, read_spec
+from .stored import Stored
+
+Folder = str | os.PathLike[str]
+
+
+def sweep(
+    spec: SpecLike,
+    out: Folder | None = None,
+    jobs: int | None = None,
+    *,
+    seeds: Seeds | None = None,
+    overrides: Iterable[str] = (),
+    cluster: str | None = None,
+    progress: bool | None = None,
+) -> Results:
+    """Run a sweep, or the part of it that ``out`` does not hold yet.
+
+    Args:
+        spec: A sweep file, the name of a preset, or a dict shaped like a sweep file.
+        out: The folder for the results. With None, nothing is written.
+        jobs: How many cores to use; by default all that this process may.
+        seeds: A number of seeds, or a list of them, in place of the sweep's own.
+        overrides: Changes such as ``"steps=1000"`` or ``"lin-srs.aleph=[0.5, 0.6]"``.
+        cluster: The address of a Dask scheduler to run on.
+        progress: Whether to show a progress bar; by default only in a terminal.
+    """
+    from .execution import execute
+    from .plan import Plan
+
+    plan = Plan(read_spec(spec, seeds, overrides), in_memory=out is None)
+    folder = None if out is None else Path(out).expanduser()
+    return Results(execute(plan, folder, jobs, cluster, progress))
+
+
+def run(
+    environment: Environment | Sequence[Environment] | Mapping[str, Environment],
+    agents: Agent | Sequence[Agent] | Mapping[str, Agent],
+    *,
+    steps: int | None = None,
+    episodes: int | None = None,
+    seeds: Seeds = DEFAULT_SEEDS,
+    record_every: int | None = None,
+    out: Folder | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    progress: bool | None = None,
+) -> Results:
+    """Run every agent in every environment. A dict names them. The rest is as in ``sweep``."""
+    spec = {
+        "seeds": seeds,
+        "steps": steps,
+        "episodes": episodes,
+        "record_every": record_every,
+        "environment": _blocks(environment),
+        "agent": _blocks(agents),
+    }
+    return sweep(spec, out, jobs, cluster=cluster, progress=progress)
+
+
+def load(out: Folder, all: bool = False) -> Results:
+    """The results of the latest sweep in a folder, or with ``all`` of every sweep run there."""
+    from .folder import read_folder
+
+    return Results(Stored(read_folder(Path(out).expanduser()), everything=all))
+
+
+def _blocks(given: Settings | Iterable[Settings] | Mapping[str, Settings]) -> list[Any]:
+    if isinstance(given, Mapping) and "kind" not in given:
+        return [{"kind": settings, "name": name} for name, settings in given.items()]
+    several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    return list(given) if several else [given]  # type: ignore[arg-type]

@@ -1,0 +1,143 @@
+"""Simulate on a Dask cluster, through joblib. Workers need fastrl, but none of our files."""
+
+import pickle
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import Future
+from typing import Any
+
+import cloudpickle
+import distributed
+from joblib import Parallel, delayed
+from joblib._dask import DaskDistributedBackend
+
+from ..errors import InputError
+from ..problems import Problem
+from ..simulation import Finished, Simulation
+from .backlog import Backlog, Job
+from .crew import Crew, one_blas_thread
+from .plan import Plan
+from .progress import log
+from .record import versions
+
+_CONNECT_SECONDS = 10
+# Jobs wait at the scheduler, so that workers who join later have something to take.
+_LEAST_JOBS_OUT = 256
+
+
+class Cluster(Crew):
+    def __init__(self, backlog: Backlog, address: str) -> None:
+        try:
+            self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        self._address = address
+        threads = sum(self._client.nthreads().values())
+        if not threads:
+            log.warning("The cluster has no workers yet; waiting for them.")
+        super().__init__(backlog, max(threads, 1))
+        self._out: dict[int, Job] = {}
+
+    def work(self) -> None:
+        jobs_out = max(2 * self.workers, _LEAST_JOBS_OUT)
+        parallel = Parallel(
+            jobs_out,
+            backend=_Backend(self),
+            batch_size=1,
+            pre_dispatch="n_jobs",
+            return_as="generator_unordered",
+        )
+        try:
+            for number, results, seconds in parallel(self._tasks()):
+                job = self._out.pop(number)
+                job.pace.measure(seconds, len(job.seeds))
+                self.progress += len(job.seeds)
+                for finished in results:
+                    self.reports.put((job, finished))
+        except Exception as error:
+            self.fail(error)
+        else:
+            self.reports.put(None)
+
+    def fail(self, error: BaseException) -> None:
+        if not self.stopping:
+            cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            advice = "Finished runs are kept; run the sweep again to go on."
+            self.reports.put(
+                InputError(f"the cluster at {self._address} failed: {cause}. {advice}")
+            )
+
+    def stop(self) -> None:
+        super().stop()
+        self._client.close(timeout=1)  # which cancels its tasks
+
+    def _tasks(self) -> Iterator[Any]:
+        plan = self.backlog.plan
+        _send_users_code_by_value(plan)
+        stage, problem = -1, None
+        for number, job in enumerate(self.backlog.jobs(self.workers)):
+            if job.stage != stage:
+                stage, problem = job.stage, self._send(job.problem)
+            self._out[number] = job
+            # As bytes, which joblib does not scatter: scattered data die with their worker.
+            arguments = cloudpickle.dumps(job.arguments(plan))
+            yield delayed(_simulate)(number, problem, arguments, versions()["fastrl"])
+
+    def _send(self, problem: Problem) -> Any:
+        """Send it once, as a task: the scheduler can repeat that if every worker is lost."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(pickle.loads, cloudpickle.dumps(problem), pure=False)
+
+
+class _Backend(DaskDistributedBackend):  # type: ignore[misc]
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__(client=cluster._client)
+        self._fail = cluster.fail
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        """Not the cluster's present size: joblib would run a one-worker cluster's jobs here."""
+        return n_jobs
+
+    def submit(self, func: Any, callback: Any = None) -> Future[Any]:
+        """joblib waits for ever on a task that the scheduler gave up, so watch for that."""
+
+        def watch(task: Future[Any]) -> None:
+            if error := task.exception():
+                self._fail(error)
+
+        task: Future[Any] = super().submit(func, callback)
+        task.add_done_callback(watch)
+        return task
+
+
+def _send_users_code_by_value(plan: Plan) -> None:
+    for named in (*plan.agents, *(stage.environment for stage in plan.stages)):
+        for code in (type(named.settings), *filter(callable, named.settings.values().values())):
+            module = sys.modules.get(getattr(code, "__module__", ""))
+            if module and module.__name__.partition(".")[0] != "fastrl":
+                cloudpickle.register_pickle_by_value(module)
+
+
+def _simulate(
+    number: int, problem: Problem, arguments: bytes, version: str
+) -> tuple[int, list[Finished], float]:
+    """Run one job on a worker, unless the sweep is stopped meanwhile."""
+    if (own := versions()["fastrl"]) != version:
+        raise InputError(f"a worker has fastrl {own}, but this is {version}")
+    worker = distributed.get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    one_blas_thread()  # for good, since the worker's other threads run jobs too
+    began = time.thread_time()
+    simulation = Simulation(problem, *pickle.loads(arguments))
+    results = []
+    while simulation.unfinished:
+        if task.state == "cancelled":
+            raise distributed.Reschedule  # in case the scheduler asks for it again
+        if (finished := simulation.advance()) is not None:
+            results.append(finished)
+    return number, results, time.thread_time() - began

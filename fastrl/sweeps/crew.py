@@ -1,0 +1,47 @@
+"""What workers, here or on a cluster, share with the thread that stores their results."""
+
+import functools
+import queue
+import threading
+from contextlib import AbstractContextManager
+from typing import Any
+
+from ..simulation import Finished
+from .backlog import Backlog, Job
+
+# Finished runs, an error that ends the sweep, or None when there will be no more.
+Report = tuple[Job, Finished] | BaseException | None
+
+
+class Crew:
+    def __init__(self, backlog: Backlog, workers: int) -> None:
+        self.backlog = backlog
+        self.workers = workers
+        # Bounded, so that a slow disk holds the workers back and memory stays flat.
+        self.reports: queue.Queue[Report] = queue.Queue(16 + 2 * workers)
+        self.progress = 0.0  # in runs, fractions included
+        self.stopping = False
+        self.changed = threading.Condition()
+
+    def work(self) -> None:
+        """Simulate the backlog, and report None at the end."""
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        with self.changed:
+            self.stopping = True
+            self.changed.notify_all()
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """The workers fill the cores, and BLAS gives other bits on other numbers of threads."""
+    limit: AbstractContextManager[Any] = _libraries().limit(limits=1, user_api="blas")
+    return limit
+
+
+@functools.cache
+def _libraries() -> Any:
+    import scipy.linalg.cython_blas  # noqa: F401 (kernels would load it later, past the limit)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,0 +1,76 @@
+"""Simulate on this machine: a thread per core, over kernels that release the GIL."""
+
+import threading
+import time
+
+from ..simulation import Simulation
+from .backlog import Backlog, Job
+from .crew import Crew
+
+
+class Threads(Crew):
+    """Workers take jobs from the backlog. When it is empty, the busy ones share with the idle."""
+
+    def __init__(self, backlog: Backlog, workers: int) -> None:
+        super().__init__(backlog, min(workers, backlog.size))
+        self._jobs = backlog.jobs(self.workers)
+        self._taking = threading.Lock()
+        self._shared: list[tuple[Job, Simulation]] = []
+        self._idle = 0
+        self._present = self.workers
+
+    def work(self) -> None:
+        if self.workers == 1:
+            self._work_until_done()
+            return
+        from joblib import Parallel, delayed
+
+        threads = Parallel(self.workers, backend="threading", batch_size=1)
+        threads(delayed(self._work_until_done)() for _ in range(self.workers))
+
+    def _work_until_done(self) -> None:
+        try:
+            while job := self._take():
+                began = time.thread_time()
+                self._finish(job, job.start(self.backlog.plan), began)
+            while share := self._wait_for_share():
+                self._finish(*share, time.thread_time())
+        except BaseException as error:
+            self.reports.put(error)
+        with self.changed:
+            self._present -= 1
+            last = self._present == 0
+        if last:
+            self.reports.put(None)
+
+    def _take(self) -> Job | None:
+        with self._taking:
+            return None if self.stopping else next(self._jobs, None)
+
+    def _wait_for_share(self) -> tuple[Job, Simulation] | None:
+        with self.changed:
+            self._idle += 1
+            self.changed.notify_all()
+            self.changed.wait_for(
+                lambda: self._shared or self._idle == self.workers or self.stopping
+            )
+            if not self._shared or self.stopping:
+                return None
+            self._idle -= 1
+            return self._shared.pop()
+
+    def _finish(self, job: Job, simulation: Simulation, began: float) -> None:
+        done = 0.0
+        while simulation.unfinished and not self.stopping:
+            before = simulation.progress
+            finished = simulation.advance()
+            advanced = simulation.progress - before
+            done += advanced
+            if finished is not None:
+                self.reports.put((job, finished))
+            with self.changed:
+                self.progress += advanced
+                if self._idle > len(self._shared) and (half := simulation.split()):
+                    self._shared.append((job, half))
+                    self.changed.notify_all()
+        job.pace.measure(time.thread_time() - began, done)
