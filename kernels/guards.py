@@ -14,7 +14,7 @@ from .bandit.environments import Bandit
 from .core.checks import require_context, valid_choice, valid_reward, valid_state
 from .core.jit import OPTIONS
 from .core.random import Seeded
-from .core.state import Floats
+from .core.state import Floats, natural
 from .episodic.environments import World
 
 
@@ -58,12 +58,20 @@ class OwnLearner(Own):
 class OwnWorld(Own, World):
     states: int
 
-    def reset(self) -> int:
-        return valid_state(self.own_reset(), self.states)
+    def __init__(self) -> None:
+        super().__init__()
+        self.checked_state = natural()
 
-    def step(self, action: int) -> tuple[int, float, bool]:
+    def observe(self) -> int:
+        return self.checked_state
+
+    def reset(self) -> None:
+        self.checked_state = valid_state(self.own_reset(), self.states)
+
+    def step(self, action: int) -> tuple[float, bool]:
         state, reward, terminated = self.own_step(action)
-        return valid_state(state, self.states), valid_reward(reward), bool(terminated)
+        self.checked_state = valid_state(state, self.states)
+        return valid_reward(reward), bool(terminated)
 
 
 class OwnBandit(Own, Bandit):

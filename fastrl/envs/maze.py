@@ -88,8 +88,13 @@ class MazeProblem(EpisodicProblem):
         grid = self.grid
         seen = grid.walls if self.aliased else None
         return environments.Maze(
-            grid.moves, grid.goal, grid.start, grid.change_at, self.slip, self.step_reward, seen
+            self.marked_moves, grid.start, grid.change_at, self.slip, self.step_reward, seen
         )
+
+    @functools.cached_property
+    def marked_moves(self) -> NDArray[np.uint32]:
+        moves = self.grid.moves
+        return moves + self.grid.goal[moves] * np.uint32(environments.INTO_GOAL)
 
     @functools.cached_property
     def views(self) -> NDArray[np.uint32]:

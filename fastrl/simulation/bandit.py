@@ -20,7 +20,7 @@ class BanditCohort(Cohort):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         order = np.argsort(self.words[:, 3], kind="stable")  # so that twins are neighbours
-        self.queue = np.column_stack([self.addresses[order], order])
+        self.queue = np.stack([self.addresses[order], order])
         fitting = FASTEST_CACHE // self.blocks[0].template.nbytes
         self.lanes = max(min(self.agent.lanes, fitting), 1)
         self.steps = 0
@@ -40,13 +40,13 @@ class BanditCohort(Cohort):
 
     def _call(self, kernel: Entry) -> Ints:
         queue, begin = self.queue, self.steps
-        end = min(begin + -(-self.work // len(queue)), self.horizon.length)
+        end = min(begin + -(-self.work // self.unfinished), self.horizon.length)
         kernel(0, (queue, self.words, self.marks, self.sums, self.lanes, begin, end))
         self.steps = end
         if end == self.horizon.length:
-            self.queue = queue[:0]
-        self.progress = len(self.queue) * end / self.horizon.length
-        return queue[len(self.queue) :, 1]
+            self.queue = queue[:, :0]
+        self.progress = self.unfinished * end / self.horizon.length
+        return queue[1, self.unfinished :]
 
     def _own_totals(self, numbers: Ints) -> Columns:
         steps = np.full(len(numbers), float(self.horizon.length))

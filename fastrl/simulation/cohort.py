@@ -48,7 +48,7 @@ class Cohort:
         self.marks = marks[marks > 0].astype(np.int64)
         self.names = (*self.sum_names, *agent.measures, *problem.measures)
         self.sums = np.zeros((len(self.positions), len(self.marks), len(self.names)))
-        self.queue: Ints  # a row for each unfinished run: its address, its number, ...
+        self.queue: Ints  # a column for each unfinished run: its address, its number, ...
         self.progress = 0.0  # of the unfinished runs
         self.work = max(2**25 // members[0][0].nbytes, 8)  # steps to a slice, until measured
 
@@ -65,6 +65,10 @@ class Cohort:
         """The columns of ``runs`` beside the measures' means."""
         raise NotImplementedError
 
+    @property
+    def unfinished(self) -> int:
+        return int(self.queue.shape[1])
+
     def advance(self) -> Ints:
         """Work for about a slice. Return the numbers of the runs that finished."""
         kernel = self.kernel(self.layout)
@@ -80,8 +84,8 @@ class Cohort:
 
     def split(self) -> Self:
         other = copy.copy(self)
-        self.queue, other.queue = self.queue[::2].copy(), self.queue[1::2].copy()
-        other.progress = self.progress * len(other.queue) / (len(self.queue) + len(other.queue))
+        self.queue, other.queue = (half.copy() for half in np.array_split(self.queue, 2, axis=1))
+        other.progress = self.progress * other.unfinished / (self.unfinished + other.unfinished)
         self.progress -= other.progress
         return other
 

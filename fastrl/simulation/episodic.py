@@ -22,7 +22,7 @@ class EpisodicCohort(Cohort):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         numbers = np.arange(len(self.addresses))
-        self.queue = np.column_stack([self.addresses, numbers, np.zeros_like(numbers)])
+        self.queue = np.stack([self.addresses, numbers, np.zeros_like(numbers)])
         self.endings = np.full((len(numbers), len(driver.ENDINGS)), np.nan)
         self.block_ends = np.cumsum([len(block.rows) for block in self.blocks])
 
@@ -59,8 +59,8 @@ class EpisodicCohort(Cohort):
         queue = self.queue
         arguments = queue, self.words, self.marks, self.sums, self.endings, self.work
         waiting, self.progress = kernel(0, arguments)
-        self.queue = queue[:waiting]
-        return queue[waiting:, 1]
+        self.queue = np.ascontiguousarray(queue[:, :waiting])
+        return queue[1, waiting:]
 
     def _own_totals(self, numbers: Ints) -> Columns:
         problem, totals = (

@@ -45,7 +45,7 @@ class Simulation:
 
     @property
     def unfinished(self) -> int:
-        return len(self._retries) + sum(len(cohort.queue) for cohort in self._cohorts)
+        return len(self._retries) + sum(cohort.unfinished for cohort in self._cohorts)
 
     @property
     def progress(self) -> float:
@@ -63,7 +63,7 @@ class Simulation:
             numbers = cohort.advance()
         except Exception as error:
             return self._fail(error)
-        if not len(cohort.queue):
+        if not cohort.unfinished:
             del self._cohorts[0]
         if not len(numbers):
             return None
@@ -79,10 +79,10 @@ class Simulation:
         other = copy.copy(self)
         other._returned, other._cohorts, other._retries = 0, [], self._retries[::2]
         self._retries = self._retries[1::2]
-        alone = [cohort for cohort in self._cohorts if len(cohort.queue) == 1][1::2]
+        alone = [cohort for cohort in self._cohorts if cohort.unfinished == 1][1::2]
         self._cohorts = [cohort for cohort in self._cohorts if cohort not in alone]
         other._cohorts = alone + [
-            cohort.split() for cohort in self._cohorts if len(cohort.queue) > 1
+            cohort.split() for cohort in self._cohorts if cohort.unfinished > 1
         ]
         return other
 
@@ -93,7 +93,7 @@ class Simulation:
     def _fail(self, error: Exception) -> Finished | None:
         """A kernel cannot say which of its runs raised, so each is repeated alone."""
         cohort = self._cohorts.pop(0)
-        positions = cohort.positions[cohort.queue[:, 1]]
+        positions = cohort.positions[cohort.queue[1]]
         if len(positions) > 1:
             self._retries += positions.tolist()
             return None
@@ -114,6 +114,6 @@ def learned_weights(problem: Problem, agent: Agent, seed: int, horizon: Horizon)
     if all(name != "agent.weights" for name, *_ in template.arrays):
         raise InputError(f"{agent.kind} has no table of weights by state and action")
     cohort = EpisodicCohort(problem, agent, [(template, np.array([0]))], np.array([seed]), horizon)
-    while len(cohort.queue):
+    while cohort.unfinished:
         cohort.advance()
     return cohort.weights(0).copy()

@@ -63,38 +63,43 @@ def advance(
 ) -> None:
     """Take every run from step ``begin`` to step ``end``, ``lanes`` of them in turn.
 
-    A row of ``queue`` is a run's address and its row in the other arrays. ``marks`` are the steps
-    after which to write ``sums[run, mark]``.
+    The rows of ``queue`` hold the runs' addresses, and their rows in the other arrays. ``marks``
+    are the steps after which to write ``sums[run, mark]``.
     """
-    next_mark = 0
-    for first_step in range(begin, end, AHEAD):
-        last_step = min(first_step + AHEAD, end)
-        while marks[next_mark] <= first_step:
-            next_mark += 1
-        for first in range(0, len(queue), lanes):
-            last = min(first + lanes, len(queue))
+    addresses, numbers, mark = queue[0], queue[1], 0
+    for step in range(begin, end, AHEAD):
+        stop = min(step + AHEAD, end)
+        while marks[mark] <= step:
+            mark += 1
+        for first in range(0, len(addresses), lanes):
+            last = min(first + lanes, len(addresses))
             for i in range(first, last):
-                run, before = attach(like, queue[i, 0]), max(i - 1, 0)
-                if first_step == 0:
-                    run.start(seeds[queue[i, 1]])
-                has_twin = i > 0 and seeds[queue[i, 1], 3] == seeds[queue[before, 1], 3]
-                twin = attach(like, queue[before, 0]).bandit
-                run.bandit.draw_ahead(last_step - first_step, twin, has_twin)
-            interleave(like, queue[first:last], marks, next_mark, sums, first_step, last_step)
+                run, before = attach(like, addresses[i]), max(i - 1, 0)
+                if step == 0:
+                    run.start(seeds[numbers[i]])
+                has_twin = i > 0 and seeds[numbers[i], 3] == seeds[numbers[before], 3]
+                run.bandit.draw_ahead(stop - step, attach(like, addresses[before]).bandit, has_twin)
+            interleave(like, addresses[first:last], numbers[first:], marks, mark, sums, step, stop)
 
 
 @kernel
 def interleave(
-    like: Run, queue: Ints, marks: Ints, mark: int, sums: Floats, steps: int, end: int
+    like: Run,
+    addresses: Ints,
+    numbers: Ints,
+    marks: Ints,
+    mark: int,
+    sums: Floats,
+    step: int,
+    stop: int,
 ) -> None:
-    addresses = queue.ravel()
-    while steps < end:
-        stop = min(end, marks[mark])
-        for _ in range(stop - steps):
-            for i in range(len(queue)):
-                attach(like, addresses[2 * i]).step()
-        steps = stop
-        if steps == marks[mark]:
-            for i in range(len(queue)):
-                attach(like, queue[i, 0]).record(steps, sums[queue[i, 1], mark])
+    while step < stop:
+        steps = min(stop, marks[mark]) - step
+        for _ in range(steps):
+            for i in range(len(addresses)):
+                attach(like, addresses[i]).step()
+        step += steps
+        if step == marks[mark]:
+            for i in range(len(addresses)):
+                attach(like, addresses[i]).record(step, sums[numbers[i], mark])
             mark += 1

@@ -175,6 +175,21 @@ def attach(like: S, address: int) -> S:
     raise NotImplementedError
 
 
+def _borrow(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    for i, kind in enumerate(kinds[0]):
+        if isinstance(kind, types.Array):
+            array = context.make_array(kind)(context, builder, builder.extract_value(values, i))
+            array.meminfo = array.meminfo.type(None)
+            values = builder.insert_value(values, array._getvalue(), i)
+    return values
+
+
+@primitive(lambda values: values, _borrow)
+def borrow(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The same values, with arrays that need no reference counting. The caller keeps them alive."""
+    raise NotImplementedError
+
+
 def _add_measures(context: Any, builder: Any, kinds: Any, address: Any, sums: Any, at: Any) -> Any:
     state = kinds[0]
     data = context.make_array(kinds[1])(context, builder, sums).data

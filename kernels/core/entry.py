@@ -22,7 +22,7 @@ import platformdirs
 from numba import types
 from numba.core import compiler, compiler_lock, environment, registry, runtime
 
-from .binding import attach, state_type
+from .binding import attach, borrow, state_type
 from .fingerprint import fingerprint
 from .jit import OPTIONS, kernel
 from .state import Layout
@@ -71,7 +71,7 @@ def _load_or_compile(function: Callable[..., Any], layout: Layout, argument_type
     like, inlined = state_type(layout), kernel(function)
 
     def call(address: int, arguments: tuple[Any, ...]) -> Any:
-        return inlined(attach(like, address), *arguments)
+        return inlined(attach(like, address), *borrow(arguments))
 
     call.__qualname__ = name
     signature = INT, types.Tuple(argument_types)

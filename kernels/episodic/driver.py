@@ -65,9 +65,9 @@ class Run(State):
         max_steps: int,
         counts_steps: bool,
     ) -> None:
-        self.state = self.length = natural()
         self.episode_return = 0.0
-        self.pause = self.max_steps = max_steps  # `pause`: the length at which to look up
+        # The episode has `pause` steps when `left` runs out. Then it is cut, or a mark is due.
+        self.left = self.pause = self.max_steps = max_steps
         self.world, self.agent = world, agent  # type: ignore[assignment]
         self.episodes = self.steps = self.truncated = 0  # of the episodes that have ended
         self.returns = 0.0
@@ -80,38 +80,44 @@ class Run(State):
         self.world.rng.seed(seed[3:])
         self.agent.begin_run()
         self.world.begin_run()
-        self.state = self.world.reset()
-        if self.counts_steps:
-            self.pause = min(self.max_steps, marks[0])
+        self.world.reset()
+        self.set_pause(marks)
 
     def step(self) -> bool:
-        """Take one step. Return whether the run may have reached a point to record."""
-        state = self.state
+        """Take one step. Return whether it ended an episode or reached the pause."""
+        state = self.world.observe()
         action = self.agent.select(state)
-        after, reward, terminated = self.world.step(action)
-        self.state, self.length = after, self.length + 1
-        self.episode_return += reward
-        if not terminated and self.length < self.pause:
-            self.agent.update(state, action, reward, after, False, False)
+        reward, terminated = self.world.step(action)
+        if not terminated and self.left > 1:
+            self.learn(state, action, reward, False, False)
             return False
-        truncated = not terminated and self.length >= self.max_steps
-        self.agent.update(state, action, reward, after, terminated, truncated)
+        truncated = not terminated and self.pause == self.max_steps
+        self.learn(state, action, reward, terminated, truncated)
         if terminated or truncated:
             self.end_episode(truncated)
         return True
 
+    def learn(self, state: int, action: int, reward: float, terminated: bool, cut: bool) -> None:
+        after = self.world.observe()
+        self.left -= 1
+        self.episode_return -= 0.0 - reward  # Unlike adding 0, this compiles to nothing for it.
+        self.agent.update(state, action, reward, after, terminated, cut)
+
+    def length(self) -> int:
+        return self.pause - self.left
+
     def end_episode(self, truncated: bool) -> None:
         self.episodes += 1
         self.truncated += truncated
-        self.steps += self.length
+        self.steps += self.length()
         self.returns += self.episode_return
         add_measures(self.world, self.own_sums, add_measures(self.agent, self.own_sums, 0))
         self.monitor.review(self)
-        self.length, self.episode_return = 0, 0.0
-        self.state = self.world.reset()
+        self.left, self.episode_return = self.pause, 0.0
+        self.world.reset()
 
     def time(self) -> int:
-        return self.steps + self.length if self.counts_steps else self.episodes
+        return self.steps + self.length() if self.counts_steps else self.episodes
 
     def record(self, marks: Ints, sums: Floats) -> bool:
         """Write the running sums if the next mark is reached. Return whether it was the last."""
@@ -123,13 +129,17 @@ class Run(State):
             self.mark += 1
             if self.mark == len(marks):
                 return True
-        if self.counts_steps:
-            self.pause = min(self.max_steps, marks[self.mark] - self.steps)
+        self.set_pause(marks)
         return False
+
+    def set_pause(self, marks: Ints) -> None:
+        if self.counts_steps:
+            pause = min(self.max_steps, marks[self.mark] - self.steps)
+            self.left, self.pause = pause - self.length(), pause
 
     def finish(self, out: Floats) -> None:
         phase = self.world.phase()
-        out[0], out[1] = self.steps + self.length, self.truncated
+        out[0], out[1] = self.steps + self.length(), self.truncated
         out[2], out[3] = self.walk.fewest_steps(self.agent, phase), phase
         self.monitor.report(self.agent, out[4:])
 
@@ -139,38 +149,39 @@ def advance(
 ) -> tuple[int, float]:
     """Take about ``work`` steps. Return how many runs are unfinished, and their progress.
 
-    A row of ``queue`` is a run's address, its row in the other arrays, and whether it has begun.
-    Finished runs are moved to the back.
+    The rows of ``queue`` hold the runs' addresses, their rows in the other arrays, and whether
+    they have begun. Finished runs are moved to the back.
     """
-    waiting = len(queue)
+    addresses, numbers, begun = queue[0], queue[1], queue[2]
+    waiting = len(addresses)
     while work > 0 and waiting:
         lanes = min(waiting, LANES)
         for i in range(lanes):
-            if not queue[i, 2]:
-                attach(like, queue[i, 0]).start(seeds[queue[i, 1]], marks)
-                queue[i, 2] = True
-        finished, work = interleave(like, queue, lanes, marks, sums, work)
+            if not begun[i]:
+                attach(like, addresses[i]).start(seeds[numbers[i]], marks)
+                begun[i] = True
+        finished, work = interleave(like, addresses, numbers, lanes, marks, sums, work)
         if finished >= 0:
-            attach(like, queue[finished, 0]).finish(ends[queue[finished, 1]])
+            attach(like, addresses[finished]).finish(ends[numbers[finished]])
             waiting -= 1
-            for j in range(3):
-                queue[finished, j], queue[waiting, j] = queue[waiting, j], queue[finished, j]
+            for row in range(len(queue)):
+                last = queue[row, waiting]
+                queue[row, waiting], queue[row, finished] = queue[row, finished], last
     time = 0
     for i in range(min(waiting, LANES)):
-        time += attach(like, queue[i, 0]).time()
+        time += attach(like, addresses[i]).time()
     return waiting, time / marks[-1]
 
 
 @kernel
 def interleave(
-    like: Run, queue: Ints, lanes: int, marks: Ints, sums: Floats, work: int
+    like: Run, addresses: Ints, numbers: Ints, lanes: int, marks: Ints, sums: Floats, work: int
 ) -> tuple[int, int]:
     """Step the first runs in turn until one finishes. Return which, or -1, and the work left."""
-    addresses = queue.ravel()
     while work > 0:
         work -= lanes
         for i in range(lanes):
-            run = attach(like, addresses[3 * i])
-            if run.step() and run.record(marks, sums[queue[i, 1]]):
+            run = attach(like, addresses[i])
+            if run.step() and run.record(marks, sums[numbers[i]]):
                 return i, work
     return -1, work

@@ -9,13 +9,19 @@ from ..core.random import Seeded
 from ..core.state import Floats, Indices, Ints, fixed, natural, shared
 
 
+INTO_GOAL = 1 << 31  # marks a move that ends the episode
+
+
 class World(Seeded):
-    def reset(self) -> int:
-        """Begin an episode, and return what the agent sees."""
+    def observe(self) -> int:
+        """What the agent sees now."""
         raise NotImplementedError
 
-    def step(self, action: int) -> tuple[int, float, bool]:
-        """Return what the agent sees next, its reward, and whether the episode has ended."""
+    def reset(self) -> None:
+        raise NotImplementedError
+
+    def step(self, action: int) -> tuple[float, bool]:
+        """Return the reward, and whether the episode has ended."""
         raise NotImplementedError
 
     def phase(self) -> int:
@@ -29,7 +35,6 @@ class Maze(World):
     def __init__(
         self,
         moves: Indices,
-        goal: NDArray[np.bool_],
         start: int,
         change_at: int,
         slip: float,
@@ -37,33 +42,36 @@ class Maze(World):
         seen: Indices | None,
     ) -> None:
         super().__init__()
-        self.moves, self.goal = shared(moves, fixed(4)), shared(goal)
+        self.moves = shared(moves, fixed(4))
         self.origin = self.cell = natural(start)
-        self.slips, self.slip, self.step_reward = fixed(slip > 0), slip, step_reward
+        self.slips, self.slip = fixed(slip > 0), slip
+        self.pays_steps, self.step_reward = fixed(step_reward != 0), step_reward
         self.changes, self.steps_to_change = fixed(len(moves) > 1), change_at
         self.aliased = fixed(seen is not None)
         self.seen = shared(moves[..., :0, 0] if seen is None else seen)
 
-    def reset(self) -> int:
-        self.cell = self.origin
-        return self.look(self.origin)
+    def observe(self) -> int:
+        return int(self.seen[self.phase(), self.cell]) if self.aliased else self.cell
 
-    def step(self, action: int) -> tuple[int, float, bool]:
+    def reset(self) -> None:
+        self.cell = self.origin
+
+    def step(self, action: int) -> tuple[float, bool]:
         if self.slips:
-            slipped, other = self.rng.uniform() < self.slip, int(np.uint8(self.rng.bits()) & 3)
-            action = other if slipped else action
-        self.cell = cell = int(self.moves[self.phase(), self.cell, action])
+            luck = self.rng.bits()
+            slipped = np.int64(luck >> np.uint64(2)) < self.slip * 2.0**62
+            action = int(np.int64(luck) & 3) if slipped else action
+        move = self.moves[self.phase(), self.cell, action]
         if self.changes:
             self.steps_to_change -= 1
-        if self.goal[cell]:
-            return self.look(cell), 1.0, True
-        return self.look(cell), self.step_reward, False
+        if move >= INTO_GOAL:
+            self.cell = move - INTO_GOAL
+            return 1.0, True
+        self.cell = move
+        return self.step_reward if self.pays_steps else 0.0, False
 
     def phase(self) -> int:
         return 1 if self.changes and self.steps_to_change <= 0 else 0
-
-    def look(self, cell: int) -> int:
-        return int(self.seen[self.phase(), cell]) if self.aliased else cell
 
 
 class Outcomes(NamedTuple):
@@ -91,15 +99,17 @@ class Process(World):
         self.start_probability = shared(outcomes.start_probability)
         self.state = natural()
 
-    def reset(self) -> int:
-        self.state = int(self.starts[self.draw(self.start_probability, 0, len(self.starts))])
+    def observe(self) -> int:
         return self.state
 
-    def step(self, action: int) -> tuple[int, float, bool]:
+    def reset(self) -> None:
+        self.state = int(self.starts[self.draw(self.start_probability, 0, len(self.starts))])
+
+    def step(self, action: int) -> tuple[float, bool]:
         rule = np.uint32(self.state * self.actions + action)
         outcome = self.draw(self.probability, self.first[rule], self.first[rule + 1])
         self.state = int(self.after[outcome])
-        return self.state, self.reward[outcome], self.terminal[outcome]
+        return self.reward[outcome], self.terminal[outcome]
 
     def draw(self, probability: Floats, begin: int, end: int) -> np.uint64:
         chosen, luck = begin, self.rng.uniform()

@@ -34,7 +34,7 @@ class Geometric(Credit):
     def __init__(self, ratio: float, initial_weight: float) -> None:
         self.ratio = ratio
         # Weights only grow, so less than this is always lost in rounding.
-        self.negligible = max(initial_weight * 2.0**-54, 1e-320)
+        self.negligible = initial_weight * 2.0**-54
 
     def last(self, reward: float, n: int) -> float:
         return reward
@@ -167,7 +167,8 @@ class ProfitSharing(Learner):
     ) -> None:
         super().__init__(states, actions, initial_weight, selection)
         self.credit, self.visits, self.monitor = credit, visits, monitor
-        self.trail = filled(1 << (memory - 1).bit_length(), dtype=np.uint32)  # a ring of rules
+        self.mask = natural((1 << (memory - 1).bit_length()) - 1)
+        self.trail = filled(self.mask + 1, dtype=np.uint32)  # a ring of the sequence's rules
         self.length = natural()
         self.began = 0
         self.rewards = 0
@@ -176,7 +177,7 @@ class ProfitSharing(Learner):
         self, state: int, action: int, reward: float, after: int, terminated: bool, truncated: bool
     ) -> None:
         rule, t = self.rule(state, action), self.length
-        self.trail[self.slot(t)] = rule
+        self.trail[t & self.mask] = rule
         self.length = t + 1
         self.visits.note(state, rule, self.began + t + 1, self.began)
         if reward > 0:
@@ -186,26 +187,22 @@ class ProfitSharing(Learner):
             self.length = 0
 
     def reinforce(self, reward: float, n: int) -> None:
-        width = self.weights.shape[1]
-        credit, oldest = self.credit.last(reward, n), max(n - len(self.trail), 0)
-        t = n - 1
-        while True:
-            rule = self.trail[self.slot(t)]
+        width, mask = self.weights.shape[1], self.mask
+        t, credit, oldest = n - 1, self.credit.last(reward, n), max(n - 1 - mask, 0)
+        while not self.credit.is_spent(credit):
+            rule = self.trail[t & mask]
             state = rule // width
             given = credit if self.visits.counts(state, rule, self.began + t + 1) else 0.0
             self.monitor.note(self.weights[state], state, rule % width, given)
-            self.weights.ravel()[rule] += given
-            if t == oldest or self.credit.is_spent(credit):
+            self.weights.flat[rule] += given
+            if t == oldest:
+                if t:
+                    raise ValueError("an episode was longer than max_steps")
                 break
             t -= 1
             credit = self.credit.earlier(credit, t, reward, n)
-        if t and not self.credit.is_spent(credit):
-            raise ValueError("an episode was longer than max_steps")
         self.monitor.close()
         self.rewards += 1
-
-    def slot(self, t: int) -> np.uint64:
-        return np.uint64(t & (len(self.trail) - 1))
 
 
 class EffectiveRule(Learner):

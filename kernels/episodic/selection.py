@@ -54,7 +54,7 @@ class Softmax(Selection):
 
 
 class Learner(Seeded):
-    """A weight for each rule: a state with an action, numbered as in ``weights.ravel()``."""
+    """A weight for each rule: a state with an action, numbered as in ``weights.flat``."""
 
     def __init__(self, states: int, actions: int, initial: float, selection: Selection) -> None:
         super().__init__()

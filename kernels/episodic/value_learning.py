@@ -23,7 +23,7 @@ class ValueLearner(Learner):
         return 0.0 if terminated else greatest(self.weights[state])
 
     def move(self, rule: int, target: float) -> None:
-        q = self.weights.ravel()
+        q = self.weights.flat
         q[rule] += self.learning_rate * (target - q[rule])
 
 
@@ -114,7 +114,7 @@ class SarsaLambda(Sarsa):
         self.traces = filled(self.rules)
 
     def learn(self, rule: int, target: float, ended: bool) -> None:
-        q = self.weights.ravel()
+        q = self.weights.flat
         if not self.entry_of[rule]:
             self.traced[self.count] = rule
             self.count += 1
