@@ -65,6 +65,8 @@ class RS(_Satisficer):
     kind = "rs"
 
     def build(self, problem: BanditProblem) -> Player:
+        if isinstance(self.aleph, float) and self.retention == 1:
+            return satisficing.SteadySatisficer(problem.arms, self.aleph)
         return self._build(problem.arms, rules.RS(problem.arms))
 
 

@@ -1,12 +1,13 @@
 """What the driver and the live interface ask of a bandit agent, and the K-armed estimates."""
 
+import math
 from typing import TYPE_CHECKING, ClassVar
 
-from ..core.arrays import ABSENT, copy, padded
-from ..core.choice import best, chances_of_best
+from ..core.arrays import ABSENT, copy, greatest, padded
+from ..core.choice import best
 from ..core.jit import kernel
-from ..core.random import Seeded
-from ..core.state import Floats, State
+from ..core.random import Seeded, Stream
+from ..core.state import Floats, State, natural
 from ..core.vector import WIDTH, if_at_least, load, store
 
 if TYPE_CHECKING:
@@ -64,17 +65,21 @@ class Estimator(Player):
         copy(out, self.estimates.means[: len(out)])
 
 
-class Maximiser(Player):
-    """An agent that scores the arms and takes the best."""
+class Leader(State):
+    """The last best arm, and a bound on all others' scores. While it beats that, it still leads."""
 
-    def score(self, x: Floats) -> Floats:
-        raise NotImplementedError
+    def __init__(self) -> None:
+        self.arm, self.rival = natural(), math.inf
 
-    def select(self, x: Floats) -> int:
-        return best(self.score(x), self.rng)
+    def elect(self, scores: Floats, rng: Stream) -> int:
+        self.arm = arm = best(scores, rng)
+        score, scores[arm] = scores[arm], ABSENT
+        self.rival = greatest(scores)
+        scores[arm] = score
+        return arm
 
-    def probabilities(self, x: Floats, chances: Floats) -> None:
-        chances_of_best(self.score(x), 0.0, chances)
+    def doubt(self) -> None:
+        self.rival = math.inf
 
 
 @kernel

@@ -40,6 +40,7 @@ class Arms(Bandit):
 
     def __init__(self, schedule: Floats, times: Ints, shuffle_every: int, sd: float | None) -> None:
         super().__init__()
+        self.changes = fixed(len(times) > 1 or shuffle_every > 0)
         self.steps = self.next_change = 0
         self.best = self.middle = 0.0
         self.means, self.context = filled(schedule.shape[1]), filled(fixed(0))
@@ -51,11 +52,14 @@ class Arms(Bandit):
         if not len(self.schedule):
             for arm in range(len(self.means)):
                 self.means[arm] = self.rng.uniform()
+        self.change()
+        self.steps = -1
 
     def reset(self) -> Floats:
-        if self.steps == self.next_change:
-            self.change()
-        self.steps += 1
+        if self.changes:
+            self.steps += 1
+            if self.steps == self.next_change:
+                self.change()
         return self.context
 
     def change(self) -> None:

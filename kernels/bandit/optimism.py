@@ -3,25 +3,42 @@
 import math
 
 from ..core.arrays import ABSENT, fill, padded
+from ..core.choice import best, chances_of_best
 from ..core.jit import kernel
 from ..core.state import Floats, natural
 from ..core.vector import WIDTH, at_least, fma, load, lowest_bit, sqrt, store
-from .agent import Estimates, Estimator, Maximiser, require_unit
+from .agent import Estimates, Estimator, Leader, require_unit
 
 UNTRIED = 1e-300  # Stands for a count of 0, giving a bound above all others.
 
 
-class UCB1(Maximiser, Estimator):
+class Optimist(Estimator):
+    def score(self) -> Floats:
+        raise NotImplementedError
+
+    def probabilities(self, x: Floats, chances: Floats) -> None:
+        chances_of_best(self.score(), 0.0, chances)
+
+
+class UCB1(Optimist):
     """E + sqrt(c ln t / n), after Auer, Cesa-Bianchi and Fischer (2002)."""
 
     def __init__(self, arms: int, c: float, retention: float) -> None:
         super().__init__(Estimates(arms, retention))
-        self.c = c
+        self.c, self.leader = c, Leader()
+        self.width = self.drift = 0.0  # sqrt(c ln t) when last scored, and its slope there
         self.spreads, self.scores = padded(arms, UNTRIED**-0.5), padded(arms)  # 1 / sqrt(n)
 
-    def score(self, x: Floats) -> Floats:
+    def select(self, x: Floats) -> int:
+        arm = self.leader.arm
+        if self.estimates.means[arm] + self.width * self.spreads[arm] > self.leader.rival:
+            return arm
+        return self.leader.elect(self.score(), self.rng)
+
+    def score(self) -> Floats:
         t = self.estimates.total
-        width = math.sqrt(self.c * math.log(t)) if t > 1 else 1e-30
+        self.width = width = math.sqrt(self.c * math.log(t)) if t > 1 else 1e-30
+        self.drift = self.c / (2 * t * width)
         for i in range(0, len(self.scores), WIDTH):
             store(self.scores, i, fma(width, load(self.spreads, i), load(self.estimates.means, i)))
         return self.scores
@@ -34,9 +51,13 @@ class UCB1(Maximiser, Estimator):
                 store(self.spreads, i, sqrt(1 / (load(counts, i) + UNTRIED)))
         else:
             self.spreads[arm] = math.sqrt(1 / counts[arm])
+        # An arm left alone gains no more than this in a step, as its n is at least 1.
+        self.leader.rival += self.drift
+        if arm != self.leader.arm or self.estimates.retention < 1:
+            self.leader.doubt()
 
 
-class KLUCB(Maximiser, Estimator):
+class KLUCB(Optimist):
     """The largest q with n KL(E, q) <= ln t, after Garivier and Cappé (2011).
 
     KL(E, q) = h(E) - E ln q - (1 - E) ln(1 - q), where h is the negative entropy. So two
@@ -48,7 +69,10 @@ class KLUCB(Maximiser, Estimator):
         self.arms, self.leader = arms, natural()
         self.h, self.scores = padded(arms), padded(arms)
 
-    def score(self, x: Floats) -> Floats:
+    def select(self, x: Floats) -> int:
+        return best(self.score(), self.rng)
+
+    def score(self) -> Floats:
         counts, means = self.estimates.counts, self.estimates.means
         budget, leader = math.log(max(self.estimates.total, 1.0)), self.leader
         fill(self.scores, ABSENT)

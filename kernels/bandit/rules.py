@@ -3,13 +3,22 @@
 Both take each arm's share s = counts / whole, its value E and the aspiration level ℵ.
 """
 
+from typing import TypeVar
+
 from ..core.arrays import ABSENT, PRESENT, greatest, padded
 from ..core.choice import best, chances_of_best, chances_of_roulette, roulette
+from ..core.jit import kernel
 from ..core.random import Stream
 from ..core.state import Floats, State, fixed
-from ..core.vector import WIDTH, fma, if_at_least, load, maximum, splat, store, top, total
+from ..core.vector import WIDTH, Vector, if_at_least, load, maximum, splat, store, top, total
 
 EPS = 2.0**-52
+Number = TypeVar("Number", float, Vector)
+
+
+@kernel
+def rs_value(share: Number, value: Number, aleph: float) -> Number:
+    return share * (value - aleph)
 
 
 class Rule(State):
@@ -43,7 +52,7 @@ class RS(Rule):
     def score(self, counts: Floats, values: Floats, aleph: float) -> Floats:
         for i in range(0, len(values), WIDTH):
             value = load(values, i)
-            score = load(counts, i) * (value - aleph)
+            score = rs_value(load(counts, i), value, aleph)
             store(self.weights, i, if_at_least(value, PRESENT, score, ABSENT))
         return self.weights
 
@@ -81,7 +90,7 @@ class SRS(Rule):
         elif self.proportional:
             for i in range(0, len(values), WIDTH):
                 value = load(values, i)
-                weight = fma(load(counts, i), value - aleph, EPS * whole)
+                weight = rs_value(load(counts, i), value, aleph) + EPS * whole
                 store(self.weights, i, if_at_least(value, aleph, weight, 0.0))
         return least_gap > 0 or self.proportional != 0
 

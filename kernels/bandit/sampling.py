@@ -1,20 +1,28 @@
 """K-armed agents that explore at random."""
 
-import math
-
-from ..core.arrays import ABSENT, boltzmann, padded, sum_of
-from ..core.choice import best, chances_of_best, chances_of_roulette, epsilon_greedy, roulette
+from ..core.arrays import ABSENT, boltzmann, exp, padded, sum_of
+from ..core.choice import best, chances_of_best, chances_of_roulette, roulette
 from ..core.state import Floats, State, fixed, natural
-from .agent import Estimates, Estimator, Player, fade, require_unit
+from ..core.vector import lane, splat
+from .agent import Estimates, Estimator, Leader, Player, fade, require_unit
 
 
 class EpsilonGreedy(Estimator):
     def __init__(self, arms: int, epsilon: float, retention: float) -> None:
         super().__init__(Estimates(arms, retention))
-        self.epsilon = epsilon
+        self.arms, self.epsilon, self.leader = arms, epsilon, Leader()
 
     def select(self, x: Floats) -> int:
-        return epsilon_greedy(self.estimates.means, self.epsilon, self.rng)
+        if self.rng.uniform() < self.epsilon:
+            return self.rng.below(self.arms)
+        if self.estimates.means[self.leader.arm] > self.leader.rival:
+            return self.leader.arm
+        return self.leader.elect(self.estimates.means, self.rng)
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        self.estimates.add(arm, reward)
+        if arm != self.leader.arm:
+            self.leader.rival = max(self.leader.rival, self.estimates.means[arm])
 
     def probabilities(self, x: Floats, chances: Floats) -> None:
         chances_of_best(self.estimates.means, self.epsilon, chances)
@@ -43,7 +51,7 @@ class Odds(State):
     def refresh(self, scores: Floats, arm: int) -> None:
         power = (scores[arm] - self.origin) * self.coldness
         if power < 200 and (power > -200 or arm != self.anchor):
-            self.weights[arm] = math.exp(power) if power > -700 else 0.0
+            self.weights[arm] = lane(exp(splat(power)), 0)
             return
         boltzmann(scores, self.coldness, self.weights)
         for other in range(len(scores)):
@@ -95,9 +103,8 @@ class Exp3(Estimator):
     def update(self, x: Floats, arm: int, reward: float) -> None:
         require_unit(reward)
         self.estimates.add(arm, reward)
-        if reward:
-            self.gains[arm] += reward / self.chance(arm, sum_of(self.odds.weights))
-            self.odds.refresh(self.gains, arm)
+        self.gains[arm] += reward / self.chance(arm, sum_of(self.odds.weights))
+        self.odds.refresh(self.gains, arm)
 
 
 class Thompson(Player):

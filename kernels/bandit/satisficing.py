@@ -4,9 +4,9 @@ import math
 
 from ..core.jit import kernel
 from ..core.state import Floats, State
-from .agent import Estimates, Estimator, require_unit
+from .agent import Estimates, Estimator, Leader, require_unit
 from .environments import Bandit
-from .rules import Rule
+from .rules import RS, Rule, rs_value
 
 
 class Aspiration(State):
@@ -71,3 +71,24 @@ class Satisficer(Estimator):
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.aspiration.admit(reward)
         self.estimates.add(arm, reward)
+
+
+class SteadySatisficer(Satisficer):
+    """RS when only the pulled arm's score can change: a fixed ℵ, and nothing forgotten."""
+
+    rule: RS
+
+    def __init__(self, arms: int, aleph: float) -> None:
+        super().__init__(arms, RS(arms), Aspiration(aleph), retention=1.0)
+        self.leader = Leader()
+
+    def select(self, x: Floats) -> int:
+        seen, aleph, arm = self.estimates, self.aspiration.aleph, self.leader.arm
+        if rs_value(seen.counts[arm], seen.means[arm], aleph) > self.leader.rival:
+            return arm
+        return self.leader.elect(self.rule.score(seen.counts, seen.means, aleph), self.rng)
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        self.estimates.add(arm, reward)
+        if arm != self.leader.arm:
+            self.leader.doubt()

@@ -126,7 +126,7 @@ def multiply(matrix: Floats, x: Floats, product: Floats) -> None:
 
 @kernel
 def exp(x: Vector) -> Vector:
-    """exp(x) for x <= 0, to the last bit or so, as 2^k exp(r) with |r| <= ln(2) / 2."""
+    """exp(x) for x < 709, to the last bit or so, as 2^k exp(r) with |r| <= ln(2) / 2."""
     clipped = maximum(x, -708.0)
     biased = fma(clipped, 1 / math.log(2), _ROUNDER)
     k = biased - _ROUNDER

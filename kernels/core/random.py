@@ -55,18 +55,21 @@ class Stream(State):
         return int(np.int64(np.uint32(self.uniform() * count)))
 
     def normal(self) -> float:
-        """A standard normal draw, by Marsaglia and Tsang's ziggurat."""
+        return self._ziggurat(self.bits())
+
+    def _ziggurat(self, bits: np.uint64) -> float:
+        """A standard normal draw, after Marsaglia and Tsang (2000). It leaves bits 8-19 unused."""
         while True:
-            bits = self.bits()
-            layer = bits & _WORD(_LAYERS - 1)
-            x = float(np.int64(bits) >> 11) * 2.0**-52 * _EDGES[layer]
-            if abs(x) < _EDGES[layer + _WORD(1)]:
-                return x  # type: ignore[no-any-return]
+            layer = np.int64(bits) & (_LAYERS - 1)
+            x: float = (np.int64(bits) >> 20 | 1) * 2.0**-43 * _EDGES[layer]
+            if abs(x) < _EDGES[layer + 1]:
+                return x
             if layer == 0:
                 return math.copysign(self._normal_tail(), x)
-            low, high = _HEIGHTS[layer], _HEIGHTS[layer + _WORD(1)]
+            low, high = _HEIGHTS[layer], _HEIGHTS[layer + 1]
             if low + self.uniform() * (high - low) < math.exp(-x * x / 2):
-                return x  # type: ignore[no-any-return]
+                return x
+            bits = self.bits()
 
     def _normal_tail(self) -> float:
         while True:
@@ -79,12 +82,14 @@ class Stream(State):
         d = shape - 1 / 3
         c = 1 / math.sqrt(9 * d)
         while True:
-            z = self.normal()
+            bits = self.bits()
+            z, leading = self._ziggurat(bits), np.int64(bits) >> 8 & 4095
             root = 1 + c * z
-            v, u = root * root * root, self.uniform()
-            # The first test implies the second, and spares nearly all the logarithms.
-            if root > 0.5 and u < 1 - (z * z * c) ** 2 / 6:
+            v = root * root * root
+            # The first 12 bits of u nearly always settle it, by a bound that needs no logarithm.
+            if root > 0.5 and (z * z * c) ** 2 < (4095 - leading) * (6 / 4096):
                 return d * v
+            u = (leading + self.uniform()) / 4096
             if root > 0 and math.log(u) < z * z / 2 + d * (1 - v + math.log(v)):
                 return d * v
 
