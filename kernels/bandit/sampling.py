@@ -1,9 +1,10 @@
 """K-armed agents that explore at random."""
 
-from ..core.arrays import ABSENT, boltzmann, exp, padded, sum_of
+from ..core.arrays import ABSENT, PRESENT, boltzmann, exp, padded, sum_of
 from ..core.choice import best, chances_of_best, chances_of_roulette, roulette
-from ..core.state import Floats, State, fixed, natural
-from ..core.vector import lane, splat
+from ..core.gammas import Gammas
+from ..core.state import Floats, State, natural
+from ..core.vector import WIDTH, if_at_least, lane, load, splat, store
 from .agent import Estimates, Estimator, Leader, Player, fade, require_unit
 
 
@@ -118,22 +119,23 @@ class Thompson(Player):
     ) -> None:
         super().__init__()
         self.arms, self.retention = arms, retention
-        self.prior_successes, self.prior_failures = prior_successes, prior_failures
-        self.in_logs = fixed(min(prior_successes, prior_failures) < 1)
-        self.successes, self.failures = padded(arms), padded(arms)
-        self.scores = padded(arms, 0.0, ABSENT)
+        self.successes, self.failures, self.scores = padded(arms), padded(arms), padded(arms, 0, ABSENT)
+        self.a, self.b = Gammas(arms, prior_successes), Gammas(arms, prior_failures)
 
     def select(self, x: Floats) -> int:
-        rng = self.rng
-        for arm in range(self.arms):
-            a = self.prior_successes + self.successes[arm]
-            b = self.prior_failures + self.failures[arm]
-            # The odds of a Beta(a, b) draw, which rank the arms as the draw does.
-            if self.in_logs:
-                self.scores[arm] = rng.log_gamma(a) - rng.log_gamma(b)
-            else:
-                self.scores[arm] = rng.gamma(a) / rng.gamma(b)
-        return best(self.scores, rng)
+        """A Beta draw is a / (a + b) for two Gamma draws, so a / b ranks the arms as it does."""
+        a, b, scores, rng = self.a, self.b, self.scores, self.rng
+        a.draw(self.successes, rng)
+        b.draw(self.failures, rng)
+        if a.boosted or b.boosted:
+            for arm in range(self.arms):
+                scores[arm] = a.logarithm(arm, self.successes, rng)
+                scores[arm] -= b.logarithm(arm, self.failures, rng)
+        else:
+            for i in range(0, len(scores), WIDTH):
+                odds = load(a.draws, i) / load(b.draws, i)
+                store(scores, i, if_at_least(load(scores, i), PRESENT, odds, ABSENT))
+        return best(scores, rng)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         require_unit(reward)
@@ -146,5 +148,5 @@ class Thompson(Player):
 
     def values(self, x: Floats, out: Floats) -> None:
         for arm in range(self.arms):
-            a = self.prior_successes + self.successes[arm]
-            out[arm] = a / (a + self.prior_failures + self.failures[arm])
+            a = self.a.prior + self.successes[arm]
+            out[arm] = a / (a + self.b.prior + self.failures[arm])

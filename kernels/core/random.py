@@ -6,6 +6,8 @@ import numpy as np
 
 from .state import State
 
+SPARE_BITS = 4096  # the values of the bits that `ziggurat` leaves unused
+
 _WORD = np.uint64
 _LAYERS, _TAIL, _LAYER_AREA = 256, 3.6541528853610088, 0.00492867323397465
 
@@ -55,9 +57,9 @@ class Stream(State):
         return int(np.int64(np.uint32(self.uniform() * count)))
 
     def normal(self) -> float:
-        return self._ziggurat(self.bits())
+        return self.ziggurat(self.bits())
 
-    def _ziggurat(self, bits: np.uint64) -> float:
+    def ziggurat(self, bits: np.uint64) -> float:
         """A standard normal draw, after Marsaglia and Tsang (2000). It leaves bits 8-19 unused."""
         while True:
             layer = np.int64(bits) & (_LAYERS - 1)
@@ -78,24 +80,18 @@ class Stream(State):
                 return _TAIL + excess
 
     def gamma(self, shape: float) -> float:
-        """A Gamma(shape, 1) draw for shape >= 1, by Marsaglia and Tsang's method."""
-        d = shape - 1 / 3
-        c = 1 / math.sqrt(9 * d)
-        while True:
-            bits = self.bits()
-            z, leading = self._ziggurat(bits), np.int64(bits) >> 8 & 4095
-            root = 1 + c * z
-            v = root * root * root
-            # The first 12 bits of u nearly always settle it, by a bound that needs no logarithm.
-            if root > 0.5 and (z * z * c) ** 2 < (4095 - leading) * (6 / 4096):
-                return d * v
-            u = (leading + self.uniform()) / 4096
-            if root > 0 and math.log(u) < z * z / 2 + d * (1 - v + math.log(v)):
-                return d * v
+        """A Gamma(shape, 1) draw."""
+        draw = self.gamma_from(shape + (shape < 1), self.normal(), self.uniform())
+        return draw * (1 - self.uniform()) ** (1 / shape) if shape < 1 else draw  # type: ignore[no-any-return]
 
-    def log_gamma(self, shape: float) -> float:
-        """The logarithm of a Gamma(shape, 1) draw, for shapes so small that it would underflow."""
-        return math.log(self.gamma(shape + 1)) + math.log(1 - self.uniform()) / shape
+    def gamma_from(self, shape: float, z: float, u: float) -> float:
+        """Marsaglia and Tsang's (2000) method for shape >= 1, given its first normal and uniform."""
+        d = shape - 1 / 3
+        while True:
+            v = (1 + z / math.sqrt(9 * d)) ** 3
+            if not (v <= 0 or math.log(u) >= z * z / 2 + d * (1 - v + math.log(v))):  # NaN ends it
+                return d * v
+            z, u = self.normal(), self.uniform()
 
 
 class Seeded(State):

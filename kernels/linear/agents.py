@@ -6,7 +6,9 @@ from ..bandit.agent import Player
 from ..bandit.rules import Rule
 from ..core.arrays import copy, fill, padded_size
 from ..core.choice import best, chances_of_best, epsilon_greedy
+from ..core.gammas import Gammas
 from ..core.state import Floats
+from ..core.vector import WIDTH, fma, load, sqrt, store
 from .bonuses import Bonuses
 from .regression import Regression
 from .reliability import Reliability
@@ -107,16 +109,19 @@ class LinTS(LinearPlayer):
         self, model: Regression, arms: int, warmup: int, shape: float, scale: float, squared: bool
     ) -> None:
         super().__init__(model, arms, warmup)
-        self.prior_shape, self.prior_scale, self.squared = shape, scale, squared
+        self.gammas, self.prior_scale, self.squared = Gammas(arms, shape, weight=0.5), scale, squared
         self.bonuses = Bonuses(arms, padded_size(model.features), model.inverses.ridge)
 
     def choose(self) -> int:
-        model, rng = self.model, self.rng
+        model, gammas, factors, rng = self.model, self.gammas, self.bonuses.factors, self.rng
         for arm in range(self.arms):
-            shape = self.prior_shape + model.pulls[arm] / 2
-            gamma = rng.gamma(shape) if shape >= 1 else math.exp(max(rng.log_gamma(shape), -300.0))
-            v = (self.prior_scale + model.squared_error[arm] / 2) / gamma
-            self.bonuses.factors[arm] = (v if self.squared else math.sqrt(v)) * rng.normal()
+            factors[arm] = rng.normal()
+        gammas.draw(model.pulls, rng)
+        for arm in range(self.arms if gammas.boosted else 0):
+            gammas.draws[arm] = math.exp(max(gammas.logarithm(arm, model.pulls, rng), -300.0))
+        for i in range(0, len(factors), WIDTH):
+            v = fma(0.5, load(model.squared_error, i), self.prior_scale) / load(gammas.draws, i)
+            store(factors, i, (v if self.squared else sqrt(v)) * load(factors, i))
         return best(self.bonuses.score(model), rng)
 
 
