@@ -24,16 +24,19 @@ def mean_curves(source: Source, groups: "pd.Series[int]", measure: str) -> pd.Da
             wanted &= chunk["t"].isin(kept).to_numpy()
         rows = chunk[wanted].assign(group=groups.to_numpy()[position[wanted]])
         grouped = rows.groupby(["group", "t"])[measure]
-        part = grouped.agg(["count", "mean", "min", "max"])
-        parts.append(part.assign(squares=grouped.var(ddof=0) * part["count"]))
+        part = grouped.agg(["count", "mean", "min", "max", "var", "skew"]).fillna(0)
+        n, variance = part["count"], part.pop("var")
+        cubes = part.pop("skew") * variance**1.5 * (n - 1) * (n - 2) / n
+        parts.append(part.assign(squares=variance * (n - 1), cubes=cubes))
         if sum(map(len, parts)) > 3 * len(parts[0]):
             parts = [_merged(parts)]
     if not any(map(len, parts)):
         return pd.DataFrame(columns=["group", "t", "count", "mean", "low", "high", "min", "max"])
     table = _merged(parts)
-    sd = (table.pop("squares") / (table["count"] - 1)) ** 0.5
-    half = intervals.half_width(sd, table["count"])
-    return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index()
+    n = table["count"]
+    sd = (table.pop("squares") / (n - 1)) ** 0.5
+    skew = (table.pop("cubes") / sd**3 * n / ((n - 1) * (n - 2))).where(n > 2)
+    return table.assign(**intervals.of_mean(table["mean"], sd, skew, n)).reset_index()
 
 
 def first_reached(
@@ -101,8 +104,11 @@ def _merged(parts: list[pd.DataFrame]) -> pd.DataFrame:
     keys = ["group", "t"]
     sums = rows.assign(total=rows["mean"] * rows["count"]).groupby(keys)
     mean = sums["total"].transform("sum") / sums["count"].transform("sum")
-    squares = rows["squares"] + rows["count"] * (rows["mean"] - mean) ** 2
-    pooled = rows.assign(mean=mean, squares=squares).groupby(keys)
-    return pooled.agg(
-        {"count": "sum", "mean": "first", "min": "min", "max": "max", "squares": "sum"}
+    shift = rows["mean"] - mean
+    about_pooled_mean = rows.assign(
+        mean=mean,
+        squares=rows["squares"] + rows["count"] * shift**2,
+        cubes=rows["cubes"] + 3 * rows["squares"] * shift + rows["count"] * shift**3,
     )
+    rules = dict.fromkeys(rows.columns, "sum") | {"mean": "first", "min": "min", "max": "max"}
+    return about_pooled_mean.groupby(keys).agg(rules)

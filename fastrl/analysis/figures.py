@@ -47,8 +47,11 @@ class Figures:
     ) -> None:
         self.results, self.measure, self.for_user = results, measure, for_user
         runs = results.runs
-        self.parameters = shape.parameters(runs)
-        settings = shape.with_parameters(statistics.summarise(runs, measure), runs, self.parameters)
+        settings = statistics.summarise(runs, measure)
+        # A user's parameter may be named like one of the table's own columns.
+        taken = {*settings.columns, "name", "block", "position"}
+        self.parameters = [name for name in shape.parameters(runs) if name not in taken]
+        settings = shape.with_parameters(settings, runs, self.parameters)
         if environment is not None:
             if environment not in (known := list(settings["environment"].unique())):
                 hint = suggestion(environment, known)
@@ -88,7 +91,7 @@ class Figures:
     def parameter(self, names: tuple[str, ...], ax: Axes | None = None) -> Axes:
         """The sensitivity to one parameter, or the heat map of two."""
         for name in names:
-            if name not in self.parameters or name not in self.settings:
+            if name not in self.parameters:
                 hint = suggestion(name, self.parameters)
                 raise InputError(f"there is no parameter {name!r}; {hint}")
         by = self._environments(names)

@@ -10,12 +10,30 @@ ALPHA = 0.05
 
 
 def half_width(sd: ArrayLike, count: ArrayLike, comparisons: int = 1) -> NDArray[np.float64]:
-    """Half of a mean's 95% interval, held over ``comparisons`` at once; NaN below two values."""
-    counts = np.asarray(count, float)
-    distinct, position = np.unique(counts, return_inverse=True)
-    quantiles = -special.stdtrit(distinct - 1, ALPHA / 2 / max(comparisons, 1))
+    """Half of Student's 95% interval, held over ``comparisons`` at once; NaN below two values."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        return np.asarray(quantiles[position] * np.asarray(sd, float) / np.sqrt(counts))
+        error = np.asarray(sd, float) / np.sqrt(np.asarray(count, float))
+    return np.asarray(_quantile(count, comparisons) * error)
+
+
+def of_mean(
+    mean: ArrayLike, sd: ArrayLike, skew: ArrayLike, count: ArrayLike
+) -> dict[str, NDArray[np.float64]]:
+    """``low`` and ``high``: Student's interval, lengthened on the side of the longer tail.
+
+    Regret is often skewed, and Student's interval alone then misses once in eight at ten seeds.
+    The longer side inverts Hall's transformation of t, t + 2at² + 4a²t³/3 + a.
+    """
+    t, half, centre = _quantile(count, 1), half_width(sd, count), np.asarray(mean, float)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        a = np.asarray(skew, float) / (6 * np.sqrt(np.asarray(count, float)))
+        size = np.abs(a)
+        root = np.cbrt(1 - 6 * size * (t + size))
+        longer = half * np.fmax(3 * (t + size) / (1 + root + root**2) / t, 1)
+    return {
+        "low": centre - np.where(a < 0, longer, half),
+        "high": centre + np.where(a > 0, longer, half),
+    }
 
 
 def t_test(mean: ArrayLike, sd: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:
@@ -37,3 +55,8 @@ def share_interval(successes: int, trials: int) -> tuple[float, float]:
     low = special.betaincinv(successes, failures + 1, ALPHA / 2) if successes else 0.0
     high = special.betaincinv(successes + 1, failures, 1 - ALPHA / 2) if failures else 1.0
     return float(low), float(high)
+
+
+def _quantile(count: ArrayLike, comparisons: int) -> NDArray[np.float64]:
+    distinct, position = np.unique(np.asarray(count, float), return_inverse=True)
+    return np.asarray(-special.stdtrit(distinct - 1, ALPHA / 2 / max(comparisons, 1))[position])

@@ -80,6 +80,16 @@ def null_means_never(column: str) -> bool:
     return column.startswith("time_to_") or curve_of(column) in ("length", "greedy_length")
 
 
+def greedy_was_tried(runs: pd.DataFrame) -> "pd.Series[bool]":
+    """False in a user's own environment, and for their own agent if it shows no greedy policy."""
+    from ..registry import built_in
+    from ..settings import Agent, Environment
+
+    kinds = runs["agent_kind"]
+    with_policy = [*built_in(Agent), *kinds[runs["greedy_length"].notna()].unique()]
+    return kinds.isin(with_policy) & runs["env_kind"].isin(built_in(Environment))
+
+
 def label(name: str) -> str:
     curve = curve_of(name)
     if curve not in _LABELS:

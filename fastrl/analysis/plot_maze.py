@@ -46,9 +46,7 @@ def plot_maze(
     problem: Any = repeated.problem
     grid: Grid = problem.grid
     phase = len(grid.open) - 1 if row["total_steps"] >= grid.change_at else 0
-    weights = repeated.weights
-    if row.get("env_sees") == "walls":
-        weights = weights[grid.walls[phase]]
+    weights = repeated.weights[problem.views[phase]]
     if ax is None:
         rows, columns = grid.open.shape[1:]
         height = np.clip(6.2 * rows / columns, 0.8, 6.2) + 0.7
@@ -73,6 +71,7 @@ def draw(ax: Axes, grid: Grid, phase: int, weights: NDArray[np.float64]) -> None
     is_open = grid.open[phase]
     rows, columns = grid.cells.T
     learned = (np.ptp(weights, axis=1) > 0) & ~grid.goal & is_open[rows, columns]
+    learned[grid.start] = False  # its letter is there, and the path shows its move
     arrows = is_open.size <= MAX_ARROWS
 
     picture = is_open.astype(np.uint8)
@@ -82,7 +81,7 @@ def draw(ax: Axes, grid: Grid, phase: int, weights: NDArray[np.float64]) -> None
         where = columns[learned], rows[learned], across, down
         look: dict[str, Any] = {"units": "xy", "width": 0.035, "headwidth": 5, "color": "#4A6B84"}
         ax.quiver(*where, angles="xy", scale_units="xy", scale=1, pivot="mid", zorder=3, **look)
-        lines: dict[str, Any] = {"color": "#DDDDDD", "lw": 0.5, "zorder": 1}
+        lines: dict[str, Any] = {"color": _WALL, "alpha": 0.18, "lw": 0.5, "zorder": 1}
         height, width = is_open.shape
         ax.hlines(np.arange(1, height) - 0.5, -0.5, width - 0.5, **lines)
         ax.vlines(np.arange(1, width) - 0.5, -0.5, height - 0.5, **lines)
@@ -100,10 +99,13 @@ def draw(ax: Axes, grid: Grid, phase: int, weights: NDArray[np.float64]) -> None
     thickness = float(np.clip(110 / max(is_open.shape), 1.1, 12))
     colour = to_rgba(style.COLOURS[1], 0.35 if thickness > 4 else 1)
     ax.plot(columns[path], rows[path], color=colour, lw=thickness, solid_capstyle="round")
-    for letter, state in ("S", grid.start), ("G", int(grid.goal.argmax())):
+    if not grid.goal[end := path[-1]]:
+        ax.plot(columns[end], rows[end], "X", color=style.COLOURS[1], ms=11, mec="white", zorder=5)
+    goals = [end] if grid.goal[end] else np.flatnonzero(grid.goal).tolist()
+    for letter, state in ("S", grid.start), ("G", goals[len(goals) // 2]):
         ring = {"boxstyle": "circle,pad=0.2", "fc": "white", "ec": _WALL, "lw": 0.8}
         place: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 4, "bbox": ring}
         ax.text(columns[state], rows[state], letter, weight="bold", fontsize=9, **place)
-    outcome = f"{len(path) - 1:,} steps" if grid.goal[path[-1]] else "never arrives"
+    outcome = f"{len(path) - 1:,} steps" if grid.goal[end] else "never arrives"
     ax.set(xticks=[], yticks=[])
     ax.set_xlabel(f"Greedy path: {outcome}; shortest: {grid.shortest[phase]:,}")

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize
+from matplotlib.patches import Rectangle
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from . import measures, shape, style
+from . import measures, style
 from .tables import counted, printable
 
 MAX_MARKED_POINTS = 30
@@ -62,6 +63,10 @@ def heat_map(ax: Axes, settings: pd.DataFrame, x: str, y: str) -> None:
     means = cells["mean"].to_numpy()
     norm = (LogNorm if _spans_decades(cells["mean"]) else Normalize)(means.min(), means.max())
     colours = colormaps["viridis_r" if measures.lower_is_better(measure) else "viridis"]
+    # Environments have a best each, which says nothing if every cell is its own environment.
+    best = np.flatnonzero(
+        ~cells["environment"].duplicated() & cells["environment"].duplicated(False)
+    )
     shape_of_grid = swept[y].nunique(), swept[x].nunique()
     if shape_of_grid[0] * shape_of_grid[1] <= max(2 * len(swept), 36):
         across, up = _cell(ax.xaxis, swept[x], cells[x]), _cell(ax.yaxis, swept[y], cells[y])
@@ -73,15 +78,16 @@ def heat_map(ax: Axes, settings: pd.DataFrame, x: str, y: str) -> None:
                 ink = "white" if colours(norm(mean))[1] < 0.6 else "black"
                 text = f"{mean:,.0f}" if 1000 <= abs(mean) < 1e7 else f"{mean:.3g}"
                 ax.text(column, row, text, ha="center", va="center", fontsize=8, color=ink)
-        best = across[0] + np.array([-0.5, 0.5, 0.5, -0.5]), up[0] + np.repeat([-0.5, 0.5], 2)
-        ax.fill(*best, fill=False, edgecolor=style.COLOURS[1], lw=1.8, clip_on=False, zorder=3)
+        for corner in zip(across[best] - 0.5, up[best] - 0.5, strict=True):
+            outline = Rectangle(corner, 1, 1, fill=False, ec=style.COLOURS[1], lw=1.8, zorder=3)
+            ax.add_artist(outline).set_clip_on(False)
         across, up = across + 0.36 * (grid.size <= MAX_WRITTEN_CELLS), up
     else:
         across, up = _place(ax.xaxis, cells[x]), _place(ax.yaxis, cells[y])
         area = float(np.clip(30_000 / len(cells), 2, 70))
         dots = across[::-1], up[::-1]  # the best on top
         ax.scatter(*dots, area, means[::-1], cmap=colours, norm=norm, lw=0, rasterized=area < 8)
-        ax.plot(across[0], up[0], "o", ms=12, mfc="none", mec=style.COLOURS[1], mew=1.8)
+        ax.plot(across[best], up[best], "o", ms=12, mfc="none", mec=style.COLOURS[1], mew=1.8)
         for axis, name in (ax.xaxis, x), (ax.yaxis, y):
             if _is_number(cells[name]):
                 style.number_ticks(axis)
@@ -93,14 +99,16 @@ def heat_map(ax: Axes, settings: pd.DataFrame, x: str, y: str) -> None:
     note = "Mean over seeds" + " of each point's best setting" * bool(
         swept.duplicated([x, y]).any()
     )
-    style.remark(ax, f"{note}; the best is outlined" + _cross_out(ax, swept, cells, across, up))
+    if len(best):
+        note += f"; the best {'of each environment ' * (len(best) > 1)}is outlined"
+    style.remark(ax, note + _cross_out(ax, swept, cells, across, up))
 
 
 def _lines(swept: pd.DataFrame, x: str, parameters: list[str]) -> dict[str, pd.DataFrame] | None:
     """Group the settings into named lines, unless there are too many to tell apart."""
     lines: dict[str, pd.DataFrame] = {}
     for block, rows in swept.groupby("block", sort=False):
-        others = [name for name in shape.varying(rows, parameters) if name != x]
+        others = [name for name in parameters if name != x and rows[name].nunique(False) > 1]
         groups = rows.groupby(["block", *others], dropna=False)
         if len(lines) + groups.ngroups > len(style.COLOURS):
             return None
@@ -127,7 +135,8 @@ def _line(ax: Axes, line: pd.DataFrame, name: str, index: int, joined: bool) -> 
 def _cloud(ax: Axes, swept: pd.DataFrame) -> tuple[list[Artist], list[str]]:
     """Every setting as a dot, and the best of those at or near each value."""
     position = swept["position"]
-    dots = ax.plot(position, swept["mean"], ".", color=style.GREY, ms=4, mew=0, rasterized=True)
+    size = 9 if len(swept) < 300 else 4
+    dots = ax.plot(position, swept["mean"], ".", color=style.GREY, ms=size, mew=0, rasterized=True)
     gridded = position.nunique() <= min(100, len(swept) / 2)
     bins = position if gridded else np.arange(len(swept)) * min(20, len(swept) // 4) // len(swept)
     best = swept.loc[swept["rank"].groupby(bins).idxmin()]

@@ -11,15 +11,15 @@ from .measures import SETTING, Measure
 def summarise(runs: pd.DataFrame, measure: Measure = None) -> pd.DataFrame:
     values = _scored(runs, measure)
     table = _ranked(values)
-    half = intervals.half_width(table["sd"], table["count"])
-    table = table.assign(low=table["mean"] - half, high=table["mean"] + half)
+    moments = (table[name] for name in ("mean", "sd", "skew", "count"))
+    table = table.assign(**intervals.of_mean(*moments))
     shown = ["mean", "low", "high", "median", "sd", "min", "max", "missing", "failed"]
     table = table[["measure", "rank", "runs", *shown]]
     counted = {}
     if "truncated_episodes" in runs:
         counted["truncated"] = (runs["truncated_episodes"] > 0).fillna(False)
     if "greedy_length" in runs:
-        counted["never_arrived"] = runs["greedy_length"].isna() & ~values["failed"]
+        counted["never_arrived"] = _scored(runs, "greedy_length")["never"]
     if counted:
         table = table.join(runs[SETTING].assign(**counted).groupby(SETTING).sum().astype(int))
     return table.reset_index()
@@ -58,6 +58,8 @@ def _scored(runs: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     missing = values["value"].isna() & ~values["failed"]
     endless = [name for name in values["measure"].cat.categories if measures.null_means_never(name)]
     never = missing & values["measure"].isin(endless)
+    if "greedy_length" in endless and "greedy_length" in runs:
+        never &= measures.greedy_was_tried(runs)
     return values.assign(missing=missing, never=never, ordered=values["value"].mask(never, np.inf))
 
 
@@ -69,6 +71,7 @@ def _ranked(values: pd.DataFrame) -> pd.DataFrame:
         mean=("value", "mean"),
         median=("ordered", "median"),
         sd=("value", "std"),
+        skew=("value", "skew"),
         min=("value", "min"),
         max=("value", "max"),
         missing=("missing", "sum"),

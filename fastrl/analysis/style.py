@@ -3,6 +3,7 @@
 import functools
 import math
 import sys
+import textwrap
 import warnings
 from collections.abc import Iterable, Sequence
 from io import BytesIO
@@ -25,7 +26,6 @@ GREY = "#B4B4B4"
 PANEL = (6.4, 4.2)  # inches
 DPI = 200
 MAX_PIXELS = 2000  # across
-LABEL_WIDTH = 56
 
 _DEFAULT_FONT = "DejaVu Sans"
 # Chinese fonts also cover most Japanese text, but with other shapes, so these come first.
@@ -101,11 +101,11 @@ def legend(ax: Axes, handles: Sequence[Artist], names: Iterable[str], loc: Any =
     # Matplotlib drops labels that begin with an underscore, so the text is set afterwards.
     box = ax.legend(handles, ["-"] * len(handles), loc=loc, fontsize=8, edgecolor="none")
     for text, name in zip(box.get_texts(), names, strict=True):
-        text.set(text=printable(name, LABEL_WIDTH), **literal(name))
+        text.set(text=_wrapped(name, 70), **literal(name))
 
 
 def name_ticks(axis: Axis, positions: Iterable[float], names: Iterable[object]) -> None:
-    labels = [printable(name, LABEL_WIDTH) for name in names]
+    labels = [_wrapped(name, 52) for name in names]
     axis.set_ticks(list(positions), labels, **literal(*labels))
     axis.set_minor_locator(ticker.NullLocator())
 
@@ -122,6 +122,11 @@ def number_ticks(axis: Axis) -> None:
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axis.set_minor_formatter(ticker.NullFormatter())
     axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{round(value, 14):,.10g}"))
+
+
+def _wrapped(name: object, width: int) -> str:
+    text = printable(name, 2 * width - 10)
+    return textwrap.fill(text, width, break_on_hyphens=False)
 
 
 @functools.cache

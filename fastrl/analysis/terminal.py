@@ -12,7 +12,7 @@ from . import measures, statistics, tables
 if TYPE_CHECKING:
     from .results import Results
 
-MAX_ROWS = 20
+MAX_ROWS = 25
 MAX_ENVIRONMENTS = 5
 
 

@@ -59,7 +59,7 @@ def table(values, parameters=None, episodic=False, **columns):
         "seed": np.concatenate([[], *map(np.arange, counts)]).astype(int),
         "agent": names(1),
         "environment": names(0),
-        "agent_kind": "made-up",
+        "agent_kind": "profit-sharing" if episodic else "rs",
         "env_kind": "maze" if episodic else "bernoulli",
     }
     swept = {name: np.repeat(found, counts) for name, found in (parameters or {}).items()}

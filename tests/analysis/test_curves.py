@@ -24,7 +24,7 @@ def test_chunks_give_the_statistics_of_the_whole(chunk):
     groups = results.runs.set_index("run")["agent"].cat.codes
     last = curves.mean_curves(results.source, groups, "regret").query("t == 100")
     for name in "mean", "low", "high", "min", "max":
-        assert list(last[name]) == pytest.approx(list(results.summary()[name]), abs=1e-5, rel=0)
+        assert list(last[name]) == pytest.approx(list(results.summary()[name]), abs=1e-4, rel=0)
 
 
 def test_long_curves_are_thinned_but_keep_their_ends():

@@ -24,13 +24,13 @@ def own_axes():
     return Figure().subplots()
 
 
-# The interval is 17/3 ± 4.302653 * 7/3.
+# The interval is 6 ± 4.302653 * 4 / sqrt(3).
 @pytest.mark.parametrize(
-    ("band", "edges"), [("range", (2, 10)), ("interval", (-4.372856, 15.70619))]
+    ("band", "edges"), [("range", (2, 10)), ("interval", (-3.936551, 15.936551))]
 )
 def test_curves_show_the_mean_and_its_band(band, edges):
-    ax = synthetic.results({"a": [2, 5, 10]}, about={"band": band}).plot()
-    np.testing.assert_allclose(ax.lines[0].get_xydata(), [[25, 17 / 6], [100, 17 / 3]])
+    ax = synthetic.results({"a": [2, 6, 10]}, about={"band": band}).plot()
+    np.testing.assert_allclose(ax.lines[0].get_xydata(), [[25, 3], [100, 6]])
     outline = ax.collections[0].get_paths()[0].vertices
     at_end = outline[outline[:, 0] == 100, 1]
     assert (at_end.min(), at_end.max()) == pytest.approx(edges)
@@ -70,6 +70,12 @@ def test_heat_map_cells_hold_the_means():
     results = synthetic.grid(5, 3)
     expected = results.summary().pivot(index="bias", columns="rate", values="mean")
     np.testing.assert_allclose(results.plot(x="rate", y="bias").images[0].get_array(), expected)
+
+
+def test_each_environment_in_a_heat_map_has_its_best_outlined():
+    parameters = {"k": [1, 2, 1, 2], "env_arms": [2, 2, 8, 8]}
+    ax = synthetic.results(TWO_WORLDS, parameters).plot(x="k", y="env_arms")
+    assert sorted(tuple(patch.get_center()) for patch in ax.patches) == [(0, 0), (1, 1)]
 
 
 def test_words_can_be_axes():

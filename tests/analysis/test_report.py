@@ -94,9 +94,9 @@ def test_names_stay_text_in_the_terminal(awkward, capsys):
 def test_the_terminal_summary_stays_short(capsys):
     print_summary(synthetic.results({f"a{i}": [2000 - i] for i in range(2000)}))
     lines = capsys.readouterr().out.splitlines()
-    assert len(lines) < 30
+    assert len(lines) < 35
     assert lines[5].startswith("a1999")
-    assert lines[-1].startswith("1,980 more rows")
+    assert lines[-1].startswith("1,975 more rows")
 
 
 def test_long_tables_are_cut_in_the_page_but_not_in_the_csv(tmp_path, monkeypatch):

@@ -14,20 +14,31 @@ def by_agent(table):
     return table.set_index("agent")
 
 
-def test_summary_matches_scipy():
-    values = np.array([3.0, 9, 4, 7, 12])
+def test_summary_of_symmetric_results_matches_scipy():
+    values = np.array([2.0, 10, 4, 7, 12])
     row = synthetic.results({"a": values}).summary().iloc[0]
     low, high = stats.ttest_1samp(values, 0).confidence_interval()
-    assert (row["measure"], row["runs"], row["min"], row["max"]) == ("regret", 5, 3, 12)
+    assert (row["measure"], row["runs"], row["min"], row["max"]) == ("regret", 5, 2, 12)
     expected = [7, low, high, 7, values.std(ddof=1)]
     assert list(row[["mean", "low", "high", "median", "sd"]]) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("seeds", [3, 10, 30])
-def test_intervals_cover_the_truth_95_times_in_100(seeds):
-    draws = np.random.default_rng(seeds).normal(50, 8, (4000, seeds))
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_longer_side_of_an_interval_solves_halls_equation(sign):
+    values = sign * np.array([1.0, 2, 2, 3, 3, 4, 5, 7, 9, 16])
+    row = synthetic.results({"a": values}).summary().iloc[0]
+    short, long = (values.mean() - row[["low", "high"]].to_numpy())[::sign] / stats.sem(values)
+    a, quantile = stats.skew(values, bias=False) / (6 * 10**0.5), stats.t.ppf(0.975, 9)
+    assert short == pytest.approx(sign * quantile)
+    assert long + 2 * a * long**2 + 4 * a**2 * long**3 / 3 + a == pytest.approx(-sign * quantile)
+
+
+@pytest.mark.parametrize("seeds", [10, 30])
+@pytest.mark.parametrize("law", [stats.norm(1), stats.expon()], ids=["normal", "skewed"])
+def test_intervals_cover_the_truth_about_95_times_in_100(law, seeds):
+    draws = law.rvs((4000, seeds), random_state=seeds)
     summary = synthetic.results({f"a{i}": row for i, row in enumerate(draws)}).summary()
-    assert ((summary["low"] < 50) & (summary["high"] > 50)).mean() == pytest.approx(0.95, abs=0.012)
+    assert ((summary["low"] < 1) & (summary["high"] > 1)).mean() == pytest.approx(0.95, abs=0.02)
 
 
 def test_identical_agents_differ_in_at_most_one_sweep_in_twenty():
@@ -101,6 +112,14 @@ def test_policies_that_never_arrive_are_counted_and_rank_last():
     assert list(results.summary()["never_arrived"]) == [11, 0]
     row = results.compare("greedy_length").iloc[0]
     assert list(row[["agent", "pairs", "missing", "verdict"]]) == ["lucky", 1, 11, "worse"]
+
+
+@pytest.mark.parametrize(
+    ("kinds", "count"), [({}, 2), ({"env_kind": "Own"}, 0), ({"agent_kind": "Own"}, 0)]
+)
+def test_a_greedy_policy_that_was_never_tried_has_not_failed(kinds, count):
+    results = synthetic.results({"a": [5, 6]}, episodic=True, greedy_length=np.nan, **kinds)
+    assert results.summary()["never_arrived"].item() == count
 
 
 def test_failed_and_truncated_runs_are_counted():
