@@ -18,7 +18,6 @@ from .vector import (
     store,
     top,
     total,
-    totals,
 )
 
 # The score of the padding: below any real one, and unlike -inf safe to multiply by 0.
@@ -107,21 +106,6 @@ def copy(target: Floats, source: Floats) -> None:
     for i in range(WIDTH - 1):
         if whole + i < len(source):
             target[whole + i] = source[whole + i]
-
-
-@kernel
-def multiply(matrix: Floats, x: Floats, product: Floats) -> None:
-    """``product = matrix @ x``, leaving the padding of ``product`` absent."""
-    for row in range(0, len(product), WIDTH):
-        p0 = p1 = p2 = p3 = splat(0.0)
-        size = len(x)
-        for j in range(0, size, WIDTH):
-            xj, at = load(x, j), row * size + j
-            p0, p1 = fma(load(matrix, at), xj, p0), fma(load(matrix, at + size), xj, p1)
-            p2 = fma(load(matrix, at + 2 * size), xj, p2)
-            p3 = fma(load(matrix, at + 3 * size), xj, p3)
-        sums = totals(p0, p1, p2, p3)
-        store(product, row, if_at_least(load(product, row), PRESENT, sums, ABSENT))
 
 
 @kernel

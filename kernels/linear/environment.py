@@ -6,21 +6,13 @@ import numpy as np
 
 from ..bandit.driver import AHEAD
 from ..bandit.environments import Bandit
-from ..core.arrays import (
-    ABSENT,
-    PRESENT,
-    best_two,
-    copy,
-    greatest,
-    multiply,
-    padded_row,
-    padded_size,
-)
+from ..core.arrays import ABSENT, PRESENT, best_two, copy, exp, greatest, padded, padded_size
 from ..core.choice import count_at_least
 from ..core.jit import kernel
 from ..core.random import Stream
 from ..core.state import Floats, State, filled, fixed, natural
-from ..core.vector import WIDTH, if_at_least, load, splat, store
+from ..core.vector import WIDTH, if_at_least, load, maximum, splat, store
+from .tiles import multiply
 
 # A θ is kept if 1% of this many contexts pass the filter.
 TRIALS, PASSES, REDRAWS = 3000, 30, 1000
@@ -95,11 +87,6 @@ def nibble_of(word: np.uint64, place: int) -> int:
     return int(np.int64(word) >> 4 * place & 15)
 
 
-@kernel
-def sigmoid(logit: float) -> float:
-    return 1 / (1 + math.exp(-logit))
-
-
 class Logistic(Bandit):
     """Given ``aleph_opt``, a context is kept only if exactly one arm's chance reaches it.
 
@@ -121,8 +108,8 @@ class Logistic(Bandit):
         self.threshold = math.log(aleph_opt / (1 - aleph_opt)) if aleph_opt else 0.0
         self.arm_rng = Stream()
         self.arm_seed = np.zeros(0, np.uint64) if arm_seed is None else arm_seed
-        self.logits = filled((AHEAD, padded_size(arms)), padded_row(arms, 0.0, ABSENT))
-        self.best, self.luck = filled(AHEAD), filled(AHEAD)
+        self.logits = padded(arms, 0.0, ABSENT)
+        self.chances, self.luck = filled((AHEAD, padded_size(arms))), filled(AHEAD)
         self.row = self.next_row = natural()
 
     def begin_run(self) -> None:
@@ -142,26 +129,27 @@ class Logistic(Bandit):
         raise ValueError("almost no context passes the filter at aleph_opt")
 
     def try_context(self, row: int, rng: Stream) -> bool:
-        self.source.draw(row, rng, self.logits[row])
-        return not self.filters or count_at_least(self.logits[row], self.threshold) == 1
+        self.source.draw(row, rng, self.logits)
+        return not self.filters or count_at_least(self.logits, self.threshold) == 1
 
     def draw_ahead(self, steps: int, twin: "Logistic", has_twin: bool) -> None:  # type: ignore[override]
         self.next_row = 0
         if has_twin:
             self.copy(twin, steps)
             return
-        row = 0
-        while row < steps:
-            self.luck[row] = self.rng.uniform()
-            row += self.try_context(row, self.rng)
         for row in range(steps):
-            self.best[row] = sigmoid(greatest(self.logits[row]))
+            while not self.try_context(row, self.rng):
+                pass
+            self.luck[row] = self.rng.uniform()
+            for i in range(0, len(self.logits), WIDTH):
+                odds_against = exp(0.0 - maximum(load(self.logits, i), -700.0))
+                store(self.chances[row], i, 1 / (1 + odds_against))
 
     def copy(self, twin: "Logistic", steps: int) -> None:
         self.rng.copy(twin.rng)
         for row in range(steps):
-            self.best[row], self.luck[row] = twin.best[row], twin.luck[row]
-            copy(self.logits[row], twin.logits[row])
+            self.luck[row] = twin.luck[row]
+            copy(self.chances[row], twin.chances[row])
             for j in range(self.source.rows.shape[1]):
                 self.source.rows[row, j] = twin.source.rows[row, j]
 
@@ -171,10 +159,10 @@ class Logistic(Bandit):
         return self.source.show(self.row)
 
     def step(self, arm: int) -> tuple[float, float]:
-        chance = sigmoid(self.logits[self.row, arm])
+        chance = self.chances[self.row, arm]
         reward = chance if self.pays_mean else 1.0 * (self.luck[self.row] < chance)
-        return reward, self.best[self.row] - chance
+        return reward, greatest(self.chances[self.row]) - chance
 
     def midpoint(self) -> float:
-        first, second = best_two(self.logits[self.row])
-        return (sigmoid(first) + sigmoid(second)) / 2
+        first, second = best_two(self.chances[self.row])
+        return (first + second) / 2

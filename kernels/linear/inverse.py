@@ -2,22 +2,32 @@
 
     y = P x        u = y / sqrt(1 + x'y)        P -= u u'
 
-P is symmetric, so only its lower triangle is stored, as 4 x 4 tiles in reading order. The last
-``depth`` vectors u are left pending, so P is really ``tiles - Σ u u'``. Each is subtracted during
-a later product P x, and up to ``depth`` contexts then need only one pass over the tiles.
+P is symmetric, so only its lower triangle is stored, as 4 x 4 tiles in reading order. Writing a
+large one is slower than reading it, so several vectors u wait to be subtracted in one pass. Until
+then, P is ``tiles - Σ u u'``.
 """
-
-import math
 
 import numpy as np
 
-from ..core.arrays import add_scaled, dot, set_scaled
+from ..core.arrays import fill, set_scaled
 from ..core.jit import kernel
-from ..core.state import Floats, Ints, State, filled
-from ..core.vector import WIDTH, Vector, fma, load, splat, store, total, totals
+from ..core.state import Floats, State, filled, fixed
+from ..core.vector import WIDTH, fma, lane, load, splat, store, total
+from .tiles import (
+    accumulate,
+    add_outer_products,
+    combine,
+    four_dots,
+    load_tile,
+    row_sums,
+    spread,
+    store_tile,
+    zeros,
+)
 
 TILE = WIDTH * WIDTH
-Four = tuple[Vector, Vector, Vector, Vector]
+DELAY = 8  # updates to a pass
+SMALL = 32  # Up to this size, each update is made at once.
 
 
 def packed_size(size: int) -> int:
@@ -32,96 +42,75 @@ def position(row: int, column: int) -> int:
 
 
 class Inverses(State):
-    def __init__(self, arms: int, size: int, depth: int, ridge: float) -> None:
+    def __init__(self, arms: int, size: int, ridge: float) -> None:
         self.ridge = ridge
-        self.tiles = filled((arms, packed_size(size)))
-        self.pending = filled((arms, depth, size))
-        self.oldest = filled(arms, dtype=np.uint32)
-        self.products = filled((depth, size))
+        self.tiles, self.y = filled((arms, packed_size(size))), filled(size)
+        self.pending = filled((arms, fixed(1) if size <= SMALL else DELAY, size))
+        self.counts = filled(arms, dtype=np.uint32)  # of the pending vectors; the rest are 0
+        self.delays = fixed(size > SMALL)
 
     def start(self, features: int) -> None:
         for tiles in self.tiles:
             for i in range(features):
                 tiles[position(i, i)] = 1 / self.ridge
 
-    def begin(self, arm: int, contexts: Floats, rows: Ints) -> None:
-        """Make the one pass that up to ``depth`` rows need. Then `absorb` each of them, in order."""
-        tiles, pending, at = self.tiles[arm], self.pending[arm], 0
-        for i in range(0, contexts.shape[1], WIDTH):
-            slot = self.oldest[arm]
-            for n in range(len(rows)):
-                x = contexts[np.uint32(rows[n])]
-                subtract_and_multiply(tiles, at, i, pending[slot], x, self.products[n])
-                slot = self.following(slot)
-            at += (i + WIDTH) * WIDTH
-
-    def absorb(self, arm: int, n: int, x: Floats) -> tuple[Floats, float]:
-        """Add x x' to A. Return y = P x and x'P x, as they were before."""
-        pending, slot, y = self.pending[arm], self.oldest[arm], self.products[n]
-        for other in range(len(pending)):
-            if other != slot:
-                add_scaled(y, -dot(pending[other], x), pending[other])
-        form = dot(x, y)
-        set_scaled(pending[slot], 1 / math.sqrt(1 + form), y)
-        self.oldest[arm] = self.following(slot)
-        return y, form
-
-    def following(self, slot: int) -> np.uint32:
-        return np.uint32(slot + 1 if slot + 1 < self.pending.shape[1] else 0)
+    def times(self, arm: int, x: Floats) -> Floats:
+        """P x"""
+        tiles, y, at = self.tiles[arm], self.y, 0
+        for i in range(0, len(x), WIDTH):
+            x_i, sums = spread(x, i), zeros()
+            for j in range(0, i, WIDTH):
+                tile = load_tile(tiles, at, WIDTH)
+                sums = accumulate(sums, tile, load(x, j))
+                store(y, j, combine(load(y, j), tile, x_i))  # its mirror image
+                at += TILE
+            store(y, i, row_sums(accumulate(sums, load_tile(tiles, at, WIDTH), load(x, i))))
+            at += TILE
+        pending = self.pending[arm]
+        for row in range(0, self.waiting(arm), WIDTH):
+            c = -1.0 * four_dots(pending, row, x)
+            weights = splat(lane(c, 0)), splat(lane(c, 1)), splat(lane(c, 2)), splat(lane(c, 3))
+            for j in range(0, len(x), WIDTH):
+                tile = load_tile(pending, row * len(x) + j, len(x))
+                store(y, j, combine(load(y, j), tile, weights))
+        return y
 
     def form(self, arm: int, x: Floats) -> float:
-        """x'P x"""
-        tiles, at, sums = self.tiles[arm], 0, splat(0.0)
+        """x'P x, in half the arithmetic of P x."""
+        tiles, at, halves = self.tiles[arm], 0, splat(0.0)
         for i in range(0, len(x), WIDTH):
-            y = zeros()
+            sums = zeros()
             for j in range(0, i, WIDTH):
-                y = accumulate(y, tile(tiles, at), load(x, j))
+                sums = accumulate(sums, load_tile(tiles, at, WIDTH), load(x, j))
                 at += TILE
-            # The tiles left of the diagonal stand for their mirror images too.
-            y = accumulate(y, tile(tiles, at), 0.5 * load(x, i))
+            sums = accumulate(sums, load_tile(tiles, at, WIDTH), 0.5 * load(x, i))
+            halves = fma(row_sums(sums), load(x, i), halves)
             at += TILE
-            sums = fma(totals(y[0], y[1], y[2], y[3]), load(x, i), sums)
-        form = 2 * total(sums)
-        for slot in range(self.pending.shape[1]):
-            form -= dot(self.pending[arm, slot], x) ** 2
-        return form
+        for row in range(0, self.waiting(arm), WIDTH):
+            c = four_dots(self.pending[arm], row, x)
+            halves = fma(c, -0.5 * c, halves)
+        return 2 * total(halves)
 
+    def subtract(self, arm: int, scale: float, y: Floats) -> None:
+        """P -= u u', where u = scale * y."""
+        pending, count = self.pending[arm], self.waiting(arm)
+        set_scaled(pending[count], scale, y)
+        self.counts[arm] = count + 1
+        if count + 1 < len(pending):
+            return
+        tiles, at = self.tiles[arm], 0
+        for i in range(0, len(y), WIDTH):
+            for j in range(0, i + WIDTH, 2 * WIDTH):
+                k = min(j + WIDTH, i)  # An odd tile out is paired with itself.
+                at_j, at_k = at + j * WIDTH, at + k * WIDTH
+                pair = load_tile(tiles, at_j, WIDTH), load_tile(tiles, at_k, WIDTH)
+                first, second = add_outer_products(pair, -1.0, pending, i, pending, j, k)
+                store_tile(tiles, at_j, WIDTH, first)
+                store_tile(tiles, at_k, WIDTH, second)
+            at += (i + WIDTH) * WIDTH
+        self.counts[arm] = 0
+        for row in range(len(pending) if self.delays else 0):
+            fill(pending[row], 0.0)
 
-@kernel
-def subtract_and_multiply(tiles: Floats, at: int, i: int, u: Floats, x: Floats, y: Floats) -> None:
-    """P -= u u' and y = P x, for rows i to i + 3 and the columns that mirror them."""
-    minus_u = splat(-u[i]), splat(-u[i + 1]), splat(-u[i + 2]), splat(-u[i + 3])
-    x0, x1, x2, x3 = splat(x[i]), splat(x[i + 1]), splat(x[i + 2]), splat(x[i + 3])
-    sums = zeros()
-    for j in range(0, i, WIDTH):
-        p = subtract(tiles, at + j * WIDTH, minus_u, load(u, j))
-        sums = accumulate(sums, p, load(x, j))
-        store(y, j, fma(p[3], x3, fma(p[2], x2, fma(p[1], x1, fma(p[0], x0, load(y, j))))))
-    sums = accumulate(sums, subtract(tiles, at + i * WIDTH, minus_u, load(u, i)), load(x, i))
-    store(y, i, totals(sums[0], sums[1], sums[2], sums[3]))
-
-
-@kernel
-def subtract(tiles: Floats, at: int, minus_u: Four, u: Vector) -> Four:
-    p = accumulate(tile(tiles, at), minus_u, u)
-    store(tiles, at, p[0])
-    store(tiles, at + 4, p[1])
-    store(tiles, at + 8, p[2])
-    store(tiles, at + 12, p[3])
-    return p
-
-
-@kernel
-def tile(tiles: Floats, at: int) -> Four:
-    return load(tiles, at), load(tiles, at + 4), load(tiles, at + 8), load(tiles, at + 12)
-
-
-@kernel
-def accumulate(sums: Four, rows: Four, x: Vector) -> Four:
-    a, b, c, d = sums
-    return fma(rows[0], x, a), fma(rows[1], x, b), fma(rows[2], x, c), fma(rows[3], x, d)
-
-
-@kernel
-def zeros() -> Four:
-    return splat(0.0), splat(0.0), splat(0.0), splat(0.0)
+    def waiting(self, arm: int) -> int:
+        return int(self.counts[arm]) if self.delays else 0

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from ..core.arrays import ABSENT, add_scaled, copy, dot, multiply, padded, padded_size
-from ..core.state import Floats, State, filled, fixed, natural
+from ..core.arrays import ABSENT, add_scaled, copy, dot, padded, padded_size
+from ..core.state import Floats, State, filled, natural
+from ..core.vector import WIDTH, fma, lane, load, splat, totals
 from .inverse import Inverses
+from .tiles import multiply
 
-DEPTH = 4  # Rows that share a pass over an inverse, when it is too large for the fastest cache.
 TOLERANCE = 2e-7
 ILL_CONDITIONED = (
     "the features are too badly scaled or too collinear for a linear model to stay accurate:"
@@ -24,17 +25,13 @@ class Regression(State):
     ) -> None:
         self.features, self.intercept = features + intercept, intercept
         size = padded_size(self.features)
-        depth = min(DEPTH, batch) if size > 48 else 1
-        depth = fixed(1) if depth == 1 else depth
-        self.inverses = Inverses(arms, size, depth, ridge)
+        self.inverses = Inverses(arms, size, ridge)
         self.theta = filled((padded_size(arms), size))
         self.values = padded(arms, 0.0, ABSENT)
         self.pulls, self.squared_error = padded(arms), padded(arms)
-        # The batch so far. `later` links each row to the next of the same arm, counting from 1.
-        self.count = natural()
+        self.count = natural()  # of the rows in the batch so far
         self.contexts, self.rewards = filled((batch, size)), filled(batch)
-        self.arms, self.later = filled(batch, dtype=np.int32), filled(batch, dtype=np.uint32)
-        self.latest, self.group = filled(arms, dtype=np.uint32), filled(depth, dtype=int)
+        self.arms = filled(batch, dtype=np.uint32)
         # A fixed vector v and each arm's A v, to check that P A v is still v.
         self.probe, self.probed = filled(size), filled((arms, size))
         self.probe_size, self.is_accurate = padded(arms), True
@@ -60,49 +57,39 @@ class Regression(State):
 
     def add(self, arm: int, reward: float) -> bool:
         """Note the outcome for the context last seen. Return whether that ended a batch."""
-        row = self.count
-        self.arms[row], self.rewards[row], self.later[row] = arm, reward, 0
-        self.count = row + 1
-        if len(self.group) > 1:
-            if self.latest[arm]:
-                self.later[self.latest[arm] - 1] = row + 1
-            self.latest[arm] = row + 1
+        self.arms[self.count], self.rewards[self.count] = arm, reward
+        self.count += 1
         if self.count < len(self.contexts):
             return False
         self.count = 0
         for row in range(len(self.contexts)):
-            if self.arms[row] >= 0:
-                self.learn_from(row, int(np.uint32(self.arms[row])))
+            self.learn(self.arms[row], self.contexts[row], self.rewards[row])
         return True
 
-    def learn_from(self, row: int, arm: int) -> None:
-        """Learn from this row, and as many later ones of its arm as can share its pass."""
-        self.group[0], self.latest[arm], count = row, 0, 1
-        while count < len(self.group) and self.later[row]:
-            row = self.later[row] - 1
-            self.group[count], self.arms[row] = row, -1
-            count += 1
-        self.inverses.begin(arm, self.contexts, self.group[:count])
-        for n in range(count):
-            member = np.uint32(self.group[n])
-            x, theta = self.contexts[member], self.theta[arm]
-            y, form = self.inverses.absorb(arm, n, x)
-            error = self.rewards[member] - dot(theta, x)
-            gain = error / (1 + form)
-            add_scaled(theta, gain, y)
-            self.squared_error[arm] += error * gain  # which sums to Σr² - θ'b
-            self.pulls[arm] += 1
-            self.check_accuracy(arm, x, y, form)
+    def learn(self, arm: int, x: Floats, reward: float) -> None:
+        y, theta, probed = self.inverses.times(arm, x), self.theta[arm], self.probed[arm]
+        form, estimate, along, echo = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
+        for j in range(0, len(x), WIDTH):
+            form = fma(load(x, j), load(y, j), form)
+            estimate = fma(load(x, j), load(theta, j), estimate)
+            along = fma(load(x, j), load(self.probe, j), along)
+            echo = fma(load(y, j), load(probed, j), echo)
+        dots = totals(form, estimate, along, echo)
+        self.check_accuracy(arm, x, lane(dots, 0), lane(dots, 2), lane(dots, 3))
+        error, shrinkage = reward - lane(dots, 1), 1 / (1 + lane(dots, 0))
+        add_scaled(theta, error * shrinkage, y)
+        self.inverses.subtract(arm, math.sqrt(shrinkage), y)
+        self.squared_error[arm] += error * error * shrinkage  # which sums to Σr² - θ'b
+        self.pulls[arm] += 1
 
-    def check_accuracy(self, arm: int, x: Floats, y: Floats, form: float) -> None:
+    def check_accuracy(self, arm: int, x: Floats, form: float, along: float, echo: float) -> None:
         """Stop before rounding shows in the results.
 
-        If P is off by a factor 1 ± δ, then y'A v misses x'v by up to δ sqrt(x'P x v'A v).
+        If P is off by a factor 1 ± δ, then ``echo`` = x'P A v misses ``along`` = x'v by up to
+        δ sqrt(x'P x v'A v). And subtracting u u' cancels as many digits as the form has.
         """
-        along = dot(x, self.probe)
-        missed = dot(y, self.probed[arm]) - along
-        # Subtracting u u' cancels as many digits as the form has.
-        self.require(form < 1e9 and missed * missed <= TOLERANCE**2 * form * self.probe_size[arm])
+        allowed = TOLERANCE**2 * form * self.probe_size[arm]
+        self.require(form < 1e9 and (echo - along) ** 2 <= allowed)
         add_scaled(self.probed[arm], along, x)
         self.probe_size[arm] += along * along
 

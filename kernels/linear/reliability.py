@@ -1,8 +1,9 @@
 """The shares s = softmax(φ x) of LinRS and LinSRS, learned from the agent's own choices."""
 
-from ..core.arrays import ABSENT, boltzmann, multiply, padded, padded_size, set_scaled
+from ..core.arrays import ABSENT, boltzmann, padded, padded_size, set_scaled
 from ..core.state import Floats, State, filled, natural
-from ..core.vector import WIDTH, Vector, fma, load, splat, store
+from ..core.vector import WIDTH, fma, load, store
+from .tiles import Tile, add_outer_products, multiply, zeros
 
 
 class Reliability(State):
@@ -39,22 +40,19 @@ class Reliability(State):
         self.batches = min(self.batches + 1, len(self.past))
         rate, past = self.learning_rate / (self.batches * len(errors)), self.past[self.slot]
         for arm in range(0, len(self.phi), WIDTH):
-            for j in range(0, size, WIDTH):
-                g0 = g1 = g2 = g3 = splat(0.0)
-                for row in range(len(errors)):
-                    x, error = load(contexts[row], j), errors[row]
-                    g0, g1 = fma(error[arm], x, g0), fma(error[arm + 1], x, g1)
-                    g2, g3 = fma(error[arm + 2], x, g2), fma(error[arm + 3], x, g3)
-                at = arm * size + j
-                self.slide(past, at, g0, rate)
-                self.slide(past, at + size, g1, rate)
-                self.slide(past, at + 2 * size, g2, rate)
-                self.slide(past, at + 3 * size, g3, rate)
+            for j in range(0, size, 2 * WIDTH):
+                k = min(j + WIDTH, size - WIDTH)
+                tiles = add_outer_products((zeros(), zeros()), 1.0, errors, arm, contexts, j, k)
+                self.slide(past, arm * size + j, tiles[0], rate)
+                if k > j:
+                    self.slide(past, arm * size + k, tiles[1], rate)
         self.slot = self.slot + 1 if self.slot + 1 < len(self.past) else 0
 
-    def slide(self, past: Floats, at: int, newest: Vector, rate: float) -> None:
+    def slide(self, past: Floats, at: int, tile: Tile, rate: float) -> None:
         """Put the newest batch in the place of the oldest, and step along the window's sum."""
-        gradient = load(self.gradient, at) + (newest - load(past, at))
-        store(past, at, newest)
-        store(self.gradient, at, gradient)
-        store(self.phi, at, fma(rate, gradient, load(self.phi, at)))
+        for newest in tile:
+            gradient = load(self.gradient, at) + (newest - load(past, at))
+            store(past, at, newest)
+            store(self.gradient, at, gradient)
+            store(self.phi, at, fma(rate, gradient, load(self.phi, at)))
+            at += self.phi.shape[1]
