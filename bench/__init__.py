@@ -1,0 +1,1 @@
+"""Benchmarks: ``python -m bench.compare`` races the peers, and asv runs ``suite``."""

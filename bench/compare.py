@@ -1,0 +1,78 @@
+"""Time fastrl beside its peers and against its targets. See docs/speed.md."""
+
+import argparse
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from . import page
+from .page import DIFFERENT, MISSED, duration, heading, row, verdict
+from .race import OPTIONAL, is_installed, race
+from .suite.workloads import HEADLINE, MATRIX, Workload, on_real_data
+
+
+def races(workloads: Iterable[Workload], rounds: int) -> Iterator[str]:
+    columns = "Ours", "Fastest peer", "Ratio", "Target", "Results", "Other peers"
+    yield heading("Agent", "Problem", "Seeds x horizon", *columns)
+    for workload in workloads:
+        result = race(workload, rounds)
+        fastest, *others = (f"{name} {duration(time)}" for name, time in result.peers.items())
+        ratio = min(result.peers.values()) / result.ours
+        target = verdict(f"{workload.target:g} x", ratio >= workload.target)
+        check = "equal" if result.is_exact else "within error"
+        if result.differing:
+            check = f"{DIFFERENT}: {'; '.join(result.differing)}"
+        figures = duration(result.ours), fastest, f"{ratio:.2f} x", target, check
+        yield row(*workload.parts, *figures, "; ".join(others))
+
+
+def main() -> int:
+    def chosen(workloads: list[Workload]) -> list[Workload]:
+        return [each for each in workloads if re.search(given.only, repr(each))]
+
+    sections: dict[str, Callable[[], Iterator[str]]] = {
+        "headline": lambda: races(chosen(HEADLINE), given.rounds),
+        "matrix": lambda: races(chosen(MATRIX), given.rounds),
+        "real": lambda: races(chosen(on_real_data(given.data)), given.rounds),
+    }
+    parser = argparse.ArgumentParser("python -m bench.compare", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; by default all")
+    parser.add_argument("--only", default="", metavar="PATTERN", help="rows matching this regex")
+    parser.add_argument("--rounds", type=int, default=3, help="turns for each side (3)")
+    parser.add_argument("--data", type=Path, metavar="DIR", help="real tables and maps")
+    parser.add_argument("--write", action="store_true", help="put the tables in docs/speed.md")
+    given = parser.parse_args()
+    names = given.sections or [name for name in sections if name != "real" or given.data]
+    if unknown := set(names) - set(sections):
+        parser.error(f"there is no section {unknown.pop()!r}; choose from {', '.join(sections)}")
+    if "real" in names and not (given.data and on_real_data(given.data)):
+        parser.error(
+            "the section real needs --data, a folder with the files named in docs/speed.md"
+        )
+    if given.write and given.only:
+        parser.error("--write replaces whole tables, so it cannot be used with --only")
+    if given.rounds < 1:
+        parser.error("--rounds must be at least 1")
+
+    print(page.hardware())
+    if absent := [name for name in OPTIONAL if not is_installed(name)]:
+        print(f"Skipping {', '.join(absent)}: install the extra `peers` to include them.")
+    report = ""
+    for name in names:
+        print(f"\n{name}\n")
+        lines = []
+        for line in sections[name]():
+            print(line, flush=True)
+            lines.append(line)
+        if given.write:
+            page.write(name, lines)
+        report += "\n".join(lines)
+    print(
+        f"\nTargets missed: {report.count(MISSED)}. Results that differ: {report.count(DIFFERENT)}."
+    )
+    return int(DIFFERENT in report)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
