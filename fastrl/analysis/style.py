@@ -25,7 +25,7 @@ MARKERS = "osD^vPX*"
 GREY = "#B4B4B4"
 PANEL = (6.4, 4.2)  # inches
 DPI = 200
-MAX_PIXELS = 2000  # across
+MAX_PIXELS = 2_400_000  # keeps a report of many panels small
 
 _DEFAULT_FONT = "DejaVu Sans"
 # Chinese fonts also cover most Japanese text, but with other shapes, so these come first.
@@ -58,7 +58,8 @@ def save(ax: Axes, target: Path | BytesIO, dpi: int = DPI) -> None:
     assert figure is not None
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # said once, by _fonts_for
-        figure.savefig(target, dpi=min(dpi, MAX_PIXELS / figure.get_figwidth()), format="png")
+        finest = math.sqrt(MAX_PIXELS / figure.get_size_inches().prod())
+        figure.savefig(target, dpi=min(dpi, finest), format="png")
 
 
 def literal(*texts: str) -> dict[str, Any]:

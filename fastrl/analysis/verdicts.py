@@ -25,9 +25,9 @@ class Estimate:
 
     def __str__(self) -> str:
         value = tables.number(self.value)
-        if math.isnan(self.low):
+        if math.isnan(self.low) or self.low == self.high:
             return value
-        if self.high == math.inf:
+        if self.high == math.inf and self.low > 0:
             return f"{value} or more (at least {tables.number(self.low)})"
         return f"{value} ({tables.interval(self.low, self.high)})"
 
@@ -61,15 +61,17 @@ def about(value: float) -> Range:
     return value * (1 - TOLERANCE), value * (1 + TOLERANCE)
 
 
-def mean(values: "pd.Series[float]", comparisons: int = 1) -> Estimate:
-    [half] = intervals.half_width([values.std()], [values.count()], comparisons)
-    centre = float(values.mean())
-    return Estimate(centre, centre - half, centre + half)
+def mean(values: "pd.Series[float]") -> Estimate:
+    moments = values.agg(["mean", "std", "skew", "count"]).to_numpy(float)
+    ends = intervals.of_mean(*moments[:, None])
+    return Estimate(moments[0], ends["low"].item(), ends["high"].item())
 
 
 def differences(values: pd.DataFrame, own: object, rivals: Sequence[object]) -> list[Estimate]:
     """``values`` has a row per seed. The intervals hold together."""
-    return [mean(values[own] - values[rival], len(rivals)) for rival in rivals]
+    gaps = values[list(rivals)].rsub(values[own], axis=0)
+    halves = intervals.half_width(gaps.std(), gaps.count(), len(rivals))
+    return [Estimate(m, m - half, m + half) for m, half in zip(gaps.mean(), halves, strict=True)]
 
 
 def geometric_mean(values: "pd.Series[float]") -> Estimate:
