@@ -42,8 +42,8 @@ def _shuffle(b: Any, left: Any, right: Any, *lanes: int) -> Any:
     return b.shuffle_vector(left, right, ir.Constant(ir.VectorType(LANE, WIDTH), lanes))
 
 
-def _call(b: Any, name: str, *values: Any) -> Any:
-    signature = ir.FunctionType(values[0].type, [value.type for value in values])
+def _call(b: Any, name: str, *values: Any, returns: Any = DOUBLES) -> Any:
+    signature = ir.FunctionType(returns, [value.type for value in values])
     return b.call(cgutils.get_or_insert_function(b.module, signature, f"llvm.{name}"), values)
 
 
@@ -66,11 +66,17 @@ def _lanewise(emit: Any, returns: Any = VECTOR) -> Callable[[F], F]:
 def _place(context: Any, b: Any, kinds: Any, array: Any, index: Any) -> Any:
     data = context.make_array(kinds[0])(context, b, array).data
     index = context.cast(b, index, kinds[1], types.int64)
-    return b.bitcast(b.gep(data, [index], inbounds=True), DOUBLES.as_pointer())
+    return b.bitcast(b.gep(data, [index]), DOUBLES.as_pointer())
 
 
 def _store(context: Any, b: Any, kinds: Any, array: Any, index: Any, value: Any) -> Any:
     b.store(value, _place(context, b, kinds, array, index), align=8)
+    return context.get_dummy_value()
+
+
+def _prefetch(context: Any, b: Any, kinds: Any, array: Any, index: Any) -> Any:
+    place = b.bitcast(_place(context, b, kinds, array, index), cgutils.voidptr_t)
+    _call(b, "prefetch.p0", place, LANE(0), LANE(3), LANE(1), returns=ir.VoidType())
     return context.get_dummy_value()
 
 
@@ -103,6 +109,8 @@ def _shift_to_exponent(b: Any, x: Any) -> Any:
 def load(array: Floats, index: int) -> Vector: """``array.flat[index : index + 4]``"""
 @primitive(types.none, _store)
 def store(array: Floats, index: int, value: Vector) -> None: """The inverse of `load`."""
+@primitive(types.none, _prefetch)
+def prefetch(array: Floats, index: int) -> None: """Hint at a later load; any index is safe."""
 @primitive(types.float64, lambda c, b, kinds, x, index: b.extract_element(x, index))
 def lane(x: Vector, index: int) -> float: """One of the four."""
 @_lanewise(lambda b, x: x)
@@ -113,6 +121,8 @@ def fma(x: Vector | float, y: Vector | float, z: Vector | float) -> Vector: """`
 def sqrt(x: Vector) -> Vector: """Each lane's square root."""
 @_lanewise(_larger)
 def maximum(x: Vector, y: Vector | float) -> Vector: """The larger in each lane."""
+@_lanewise(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+def minimum(x: Vector, y: Vector | float) -> Vector: """The smaller in each lane."""
 @_lanewise(lambda b, x, y, *choices: b.select(b.fcmp_ordered(">=", x, y), *choices))
 def if_at_least(x: Vector, y: float, yes: Vector, no: Vector | float) -> Vector: """As np.where."""
 @_lanewise(_mask, types.int64)

@@ -12,8 +12,9 @@ import numpy as np
 from ..core.arrays import fill, set_scaled
 from ..core.jit import kernel
 from ..core.state import Floats, State, filled, fixed
-from ..core.vector import WIDTH, fma, lane, load, splat, store, total
+from ..core.vector import WIDTH, fma, lane, load, prefetch, splat, store, total
 from .tiles import (
+    Tile,
     accumulate,
     add_outer_products,
     combine,
@@ -41,6 +42,13 @@ def position(row: int, column: int) -> int:
     return (i * (i + 1) // 2 + j) * TILE + row % WIDTH * WIDTH + column % WIDTH
 
 
+@kernel
+def read(tiles: Floats, at: int) -> Tile:
+    prefetch(tiles, at + 12 * TILE)
+    prefetch(tiles, at + 12 * TILE + TILE // 2)
+    return load_tile(tiles, at, WIDTH)
+
+
 class Inverses(State):
     def __init__(self, arms: int, size: int, ridge: float) -> None:
         self.ridge = ridge
@@ -60,11 +68,11 @@ class Inverses(State):
         for i in range(0, len(x), WIDTH):
             x_i, sums = spread(x, i), zeros()
             for j in range(0, i, WIDTH):
-                tile = load_tile(tiles, at, WIDTH)
+                tile = read(tiles, at)
                 sums = accumulate(sums, tile, load(x, j))
                 store(y, j, combine(load(y, j), tile, x_i))  # its mirror image
                 at += TILE
-            store(y, i, row_sums(accumulate(sums, load_tile(tiles, at, WIDTH), load(x, i))))
+            store(y, i, row_sums(accumulate(sums, read(tiles, at), load(x, i))))
             at += TILE
         pending = self.pending[arm]
         for row in range(0, self.waiting(arm), WIDTH):
@@ -81,9 +89,9 @@ class Inverses(State):
         for i in range(0, len(x), WIDTH):
             sums = zeros()
             for j in range(0, i, WIDTH):
-                sums = accumulate(sums, load_tile(tiles, at, WIDTH), load(x, j))
+                sums = accumulate(sums, read(tiles, at), load(x, j))
                 at += TILE
-            sums = accumulate(sums, load_tile(tiles, at, WIDTH), 0.5 * load(x, i))
+            sums = accumulate(sums, read(tiles, at), 0.5 * load(x, i))
             halves = fma(row_sums(sums), load(x, i), halves)
             at += TILE
         for row in range(0, self.waiting(arm), WIDTH):
@@ -103,7 +111,7 @@ class Inverses(State):
             for j in range(0, i + WIDTH, 2 * WIDTH):
                 k = min(j + WIDTH, i)  # An odd tile out is paired with itself.
                 at_j, at_k = at + j * WIDTH, at + k * WIDTH
-                pair = load_tile(tiles, at_j, WIDTH), load_tile(tiles, at_k, WIDTH)
+                pair = read(tiles, at_j), read(tiles, at_k)
                 first, second = add_outer_products(pair, -1.0, pending, i, pending, j, k)
                 store_tile(tiles, at_j, WIDTH, first)
                 store_tile(tiles, at_k, WIDTH, second)
