@@ -1,5 +1,6 @@
 """The fastrl command."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -33,6 +34,8 @@ app.command()(check)
 def main(arguments: Sequence[str] | None = None) -> None:
     # Starting BLAS's threads takes longer than a small sweep, which would not use them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="fastrl")
     except InputError as error:

@@ -65,9 +65,8 @@ def _as_text(cls: type["Settings"]) -> str:
     for name, parameter in cls.parameters().items():
         default = _default(parameter)
         heading = f"{name} = {default}" if default else name
-        need = "Required" if parameter.required else "Takes"
-        meaning = parameter.meaning[:1].upper() + parameter.meaning[1:].rstrip(".")
-        lines.append(_entry(heading, f"{meaning}. {need}: {parameter.allowed}.", 4))
+        need = "required: " if parameter.required else ""
+        lines.append(_entry(heading, f"{parameter.meaning} ({need}{parameter.allowed})", 4))
     return "\n".join(lines)
 
 

@@ -33,7 +33,7 @@ def sweep(
     sweeps: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SWEEP]...",
+            metavar="SWEEP",
             help="TOML files or presets. By default, profit-sharing and 10 seeds of linsrs.",
         ),
     ] = None,

@@ -50,7 +50,7 @@ class Range:
 
     def _spread(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
         if self.log:
-            return np.exp((1 - shares) * np.log(self.low) + shares * np.log(self.high))
+            return self.low ** (1 - shares) * self.high**shares
         values = (1 - shares) * self.low + shares * self.high
         rounding_error = 1e-15 * max(abs(self.low), abs(self.high))
         return np.where((abs(values) < rounding_error) & (shares > 0) & (shares < 1), 0.0, values)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from .spec import OPTIONS, Spec, blaming, block_name
 
 _OWN_KEYS = ("kind", "name", "samples")
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _SAMPLES = Parameter("samples", Count, None)
 
 
@@ -82,7 +84,7 @@ def _read_block(
             raise InputError("it needs a kind; `fastrl list` shows them")
         kind = table["kind"]
         cls = type(kind) if isinstance(kind, role) else resolve(kind, role, folder)
-        if not (isinstance(name, str) and name.strip() and name.isprintable()):
+        if not (isinstance(name, str) and name.strip() and not _CONTROL.search(name)):
             raise InputError(f"name: must be one line of text, not {name!r}")
         if isinstance(kind, role):
             if extra := table.keys() - {"kind", "name"}:

@@ -126,7 +126,7 @@ class Catalogue:
     def _pairs(self, record: Record) -> Integers:
         environments = [self.environments.positions[entry.key] for entry in record.environments]
         agents = [self.agents.positions[entry.key] for entry in record.agents]
-        return np.add.outer(np.array(environments) * len(self.agents.keys), agents).ravel()
+        return np.ravel(np.add.outer(np.array(environments) * len(self.agents.keys), agents))
 
     def _label_columns(self) -> dict[str, tuple[bool, pa.Array]]:
         """Each column's cells by roster position, and whether that roster is the agents'."""

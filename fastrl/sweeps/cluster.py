@@ -1,14 +1,16 @@
 """Simulate on a Dask cluster, through joblib. Workers need fastrl, but none of our files."""
 
+import logging
 import pickle
 import sys
 import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any
 
-import cloudpickle
+import cloudpickle  # type: ignore[import-untyped]
 import distributed
 from joblib import Parallel, delayed
 from joblib._dask import DaskDistributedBackend
@@ -23,20 +25,20 @@ from .progress import log
 from .record import versions
 
 _CONNECT_SECONDS = 10
+_CLOSE_SECONDS = 0.4
 # Jobs wait at the scheduler, so that workers who join later have something to take.
 _LEAST_JOBS_OUT = 256
 
 
 class Cluster(Crew):
     def __init__(self, backlog: Backlog, address: str) -> None:
+        connect: Any = distributed.Client  # which has no annotations
         try:
-            self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
-                address, timeout=_CONNECT_SECONDS, set_as_default=False
-            )
+            self.client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         self._address = address
-        threads = sum(self._client.nthreads().values())
+        threads = sum(self.client.nthreads().values())
         if not threads:
             log.warning("The cluster has no workers yet; waiting for them.")
         super().__init__(backlog, max(threads, 1))
@@ -68,12 +70,21 @@ class Cluster(Crew):
             cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             advice = "Finished runs are kept; run the sweep again to go on."
             self.reports.put(
-                InputError(f"the cluster at {self._address} failed: {cause}. {advice}")
+                InputError(f"the cluster at {self._address} failed: {cause}\n{advice}")
             )
 
     def stop(self) -> None:
+        if self.stopping:
+            return
         super().stop()
-        self._client.close(timeout=1)  # which cancels its tasks
+        # A client that has lost its scheduler logs a traceback as it closes.
+        noise = logging.getLogger("distributed.client")
+        was_disabled, noise.disabled = noise.disabled, True
+        try:
+            with suppress(OSError):
+                self.client.close(timeout=_CLOSE_SECONDS)  # which cancels its tasks
+        finally:
+            noise.disabled = was_disabled
 
     def _tasks(self) -> Iterator[Any]:
         plan = self.backlog.plan
@@ -91,12 +102,12 @@ class Cluster(Crew):
         """Send it once, as a task: the scheduler can repeat that if every worker is lost."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(pickle.loads, cloudpickle.dumps(problem), pure=False)
+            return self.client.submit(pickle.loads, cloudpickle.dumps(problem), pure=False)
 
 
 class _Backend(DaskDistributedBackend):  # type: ignore[misc]
     def __init__(self, cluster: Cluster) -> None:
-        super().__init__(client=cluster._client)
+        super().__init__(client=cluster.client)
         self._fail = cluster.fail
 
     def effective_n_jobs(self, n_jobs: int) -> int:
@@ -116,8 +127,10 @@ class _Backend(DaskDistributedBackend):  # type: ignore[misc]
 
 
 def _send_users_code_by_value(plan: Plan) -> None:
-    for named in (*plan.agents, *(stage.environment for stage in plan.stages)):
-        for code in (type(named.settings), *filter(callable, named.settings.values().values())):
+    agents = (named.settings for named in plan.agents)
+    for settings in (*agents, *(stage.environment.settings for stage in plan.stages)):
+        functions = (value for value in settings.values().values() if callable(value))
+        for code in (type(settings), *functions):
             module = sys.modules.get(getattr(code, "__module__", ""))
             if module and module.__name__.partition(".")[0] != "fastrl":
                 cloudpickle.register_pickle_by_value(module)

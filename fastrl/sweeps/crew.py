@@ -1,6 +1,7 @@
 """What workers, here or on a cluster, share with the thread that stores their results."""
 
 import functools
+import os
 import queue
 import threading
 from contextlib import AbstractContextManager
@@ -41,7 +42,8 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 
 @functools.cache
 def _libraries() -> Any:
-    import scipy.linalg.cython_blas  # noqa: F401 (kernels would load it later, past the limit)
     from threadpoolctl import ThreadpoolController
 
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        import scipy.linalg  # noqa: F401 (a run might load its BLAS later, out of the limit's reach)
     return ThreadpoolController()

@@ -7,7 +7,6 @@ import numpy as np
 
 from .backlog import Backlog, Job
 from .crew import one_blas_thread
-from .plan import Group
 
 _SAMPLES = 12
 _SAMPLE_SECONDS = 0.2
@@ -46,7 +45,7 @@ def estimate(backlog: Backlog) -> Estimate:
 def _seconds_per_run(backlog: Backlog, stage: int, agent: int) -> float:
     plan = backlog.plan
     problem = plan.stages[stage].problem()
-    group: Group = next(group for group in plan.stages[stage].groups if agent in group.agents)
+    group = next(group for group in plan.stages[stage].groups if agent in group.agents)
     alone = replace(group, agents=np.array([agent]))
     jobs = backlog.group_jobs(stage, problem, alone, backlog.size)
     job = next(jobs)
@@ -60,16 +59,9 @@ def _time(job: Job, backlog: Backlog) -> bool:
     """Measure the job's pace, and return whether it ended in the time allowed."""
     began = time.thread_time()
     simulation = job.start(backlog.plan)
-    before = 0.0
-    for _ in range(2):  # early episodes are long, so an unfinished job's second half counts
-        while simulation.unfinished and (
-            time.thread_time() - began < _SAMPLE_SECONDS / 2 or simulation.progress == before
-        ):
-            simulation.advance()
-            if time.thread_time() - began > 5 * _SAMPLE_SECONDS:
-                break
-        job.pace.measure(time.thread_time() - began, simulation.progress - before)
-        if not simulation.unfinished:
-            return True
-        began, before = time.thread_time(), simulation.progress
-    return False
+    while simulation.unfinished and time.thread_time() - began < _SAMPLE_SECONDS:
+        simulation.advance()
+    # An episode may outlast the sample; counting it as done gives a lower bound.
+    least = 1 / backlog.plan.stages[job.stage].horizon.length
+    job.pace.measure(time.thread_time() - began, max(simulation.progress, least))
+    return not simulation.unfinished

@@ -1,13 +1,15 @@
 """Run a plan. Workers simulate; the calling thread stores results and listens for Ctrl-C."""
 
 import queue
+import sys
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..parameters import Count, Parameter
@@ -48,13 +50,12 @@ def execute(
     workers = count_workers(jobs)
     if cluster is not None and not find_spec("distributed"):
         raise InputError("a cluster needs Dask: install fastrl with its extra, fastrl[cluster]")
-    if out is None:
-        opened = nullcontext((Memory(plan), np.ones(plan.shape, dtype=bool)))
-    else:
-        from .folder import open_folder
-
-        opened = open_folder(out, plan)  # type: ignore[assignment]
-    with opened as (store, missing):
+    with _open_store(plan, out) as (store, missing):
+        if progress and (reused := missing.size - np.count_nonzero(missing)):
+            print(
+                f"{plan.spec.name}: {reused:,} of {missing.size:,} runs are stored already",
+                file=sys.stderr,
+            )
         backlog = Backlog(plan, missing)
         if backlog.size:
             crew = _hire(backlog, workers, cluster)
@@ -63,6 +64,16 @@ def execute(
     for stage in plan.stages:
         stage.kept = None
     return Stored(store, plan)
+
+
+def _open_store(
+    plan: Plan, out: Path | None
+) -> AbstractContextManager[tuple[Store, NDArray[np.bool_]]]:
+    if out is None:
+        return nullcontext((Memory(plan), np.ones(plan.shape, dtype=bool)))
+    from .folder import open_folder
+
+    return open_folder(out, plan)
 
 
 def _hire(backlog: Backlog, workers: int, cluster: str | None) -> Crew:

@@ -43,6 +43,8 @@ class Folder:
 
     def run_tables(self) -> Iterator[pa.Table]:
         with _explaining("read", self.folder):
+            if not files.holds_results(self._root):
+                raise InputError(f"{self.folder} no longer holds the results")
             for path in files.part_files(self._root, "runs"):
                 part = files.open_part(path)
                 wanted = ["run", "seed", *self.catalogue.totals, "error"]

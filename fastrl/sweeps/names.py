@@ -25,13 +25,17 @@ class Named(Generic[S]):
 def name_settings(blocks: Iterable[Block[S]]) -> list[Named[S]]:
     """Expand the blocks, dropping repeats under one name."""
     found: dict[tuple[str, str], S] = {}
+    written: dict[str, list[str]] = {}
     for block in blocks:
+        written.setdefault(block.name, []).extend(block.axes)
         for settings in block.expand():
             found.setdefault((block.name, settings.identity()), settings)
     namesakes: dict[str, list[S]] = {}
     for (block_name, _), settings in found.items():
         namesakes.setdefault(block_name, []).append(settings)
-    differences = {name: iter(_differences(group)) for name, group in namesakes.items()}
+    differences = {
+        name: iter(_differences(group, written[name])) for name, group in namesakes.items()
+    }
 
     named = []
     taken: Counter[str] = Counter()
@@ -47,14 +51,17 @@ def name_settings(blocks: Iterable[Block[S]]) -> list[Named[S]]:
     return named
 
 
-def _differences(group: Sequence[Settings]) -> list[list[str]]:
+def _differences(group: Sequence[Settings], written: list[str]) -> list[list[str]]:
     """For each member, ``key=value`` for every key on which the members of its kind differ."""
     kinds: dict[type[Settings], list[int]] = {}
     for position, settings in enumerate(group):
         kinds.setdefault(type(settings), []).append(position)
     words = [[settings.kind] if len(kinds) > 1 else [] for settings in group]
     for cls, positions in kinds.items():
-        for key in cls.parameters() if len(positions) > 1 else ():
+        keys = dict.fromkeys(
+            key for key in (*written, *cls.parameters()) if key in cls.parameters()
+        )
+        for key in keys if len(positions) > 1 else ():
             values = [getattr(group[position], key) for position in positions]
             if all(value is values[0] for value in values):
                 continue

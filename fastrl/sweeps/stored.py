@@ -118,7 +118,7 @@ class Stored:
             ("agent", catalogue.agents, agents),
         ):
             names = pd.Categorical.from_codes(codes, pd.Index(roster.names))
-            frame.insert(2, name, names.remove_unused_categories())
+            frame.insert(2, name, pd.Series(names.remove_unused_categories()))
         return frame
 
     def curves(self, measures: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
@@ -135,15 +135,19 @@ class Stored:
         finished = self._results.filter(self._results["error"].is_null())["run"].to_numpy()
         find = Finder(np.append(finished, -1))
         chunk: list[pa.Table] = []
-        points = 0
+        points, lacking = 0, len(finished)
         for table in self._store.curve_tables(measures):
             runs = pc.unique(table["run"]).to_numpy()
-            if len(unwanted := runs[find(runs) < 0]):
+            unwanted = runs[find(runs) < 0]
+            lacking -= len(runs) - len(unwanted)
+            if len(unwanted):
                 table = table.filter(~np.isin(table["run"].to_numpy(), unwanted))
             chunk.append(catalogue.conform_curves(table, measures))
             if (points := points + len(table)) >= _CHUNK_POINTS:
                 yield pa.concat_tables(chunk).to_pandas()
                 chunk, points = [], 0
+        if lacking:
+            raise InputError(f"{self.folder} has changed since its runs were read; load it again")
         if points:
             yield pa.concat_tables(chunk).to_pandas()
 

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from ..simulation import Simulation
+from ..simulation import Simulation, prepare
 from .backlog import Backlog, Job
 from .crew import Crew
 
@@ -21,15 +21,17 @@ class Threads(Crew):
 
     def work(self) -> None:
         if self.workers == 1:
-            self._work_until_done()
+            self._work_until_done(compile_ahead=False)
             return
         from joblib import Parallel, delayed
 
         threads = Parallel(self.workers, backend="threading", batch_size=1)
-        threads(delayed(self._work_until_done)() for _ in range(self.workers))
+        threads(delayed(self._work_until_done)(number == 0) for number in range(self.workers))
 
-    def _work_until_done(self) -> None:
+    def _work_until_done(self, compile_ahead: bool) -> None:
         try:
+            if compile_ahead:
+                self._compile_ahead()
             while job := self._take():
                 began = time.thread_time()
                 self._finish(job, job.start(self.backlog.plan), began)
@@ -42,6 +44,14 @@ class Threads(Crew):
             last = self._present == 0
         if last:
             self.reports.put(None)
+
+    def _compile_ahead(self) -> None:
+        """Kernels compile one at a time, so the others may as well run what is ready meanwhile."""
+        plan = self.backlog.plan
+        stage, to_do = plan.stages[0], self.backlog.to_do[0].any(axis=1)
+        for group in stage.groups if len(stage.groups) > 1 else ():
+            if len(agents := group.agents[to_do[group.agents]]) and not self.stopping:
+                prepare(stage.problem(), plan.agents[agents[0]].settings)
 
     def _take(self) -> Job | None:
         with self._taking:
@@ -67,7 +77,9 @@ class Threads(Crew):
             advanced = simulation.progress - before
             done += advanced
             if finished is not None:
-                self.reports.put((job, finished))
+                # Copied, since a view would keep the Simulation's larger arrays alive.
+                curves = {name: values.copy() for name, values in finished.curves.items()}
+                self.reports.put((job, finished._replace(curves=curves)))
             with self.changed:
                 self.progress += advanced
                 if self._idle > len(self._shared) and (half := simulation.split()):

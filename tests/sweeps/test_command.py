@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import fastrl
+from fastrl import presets
 from fastrl.cli import main
 from fastrl.cli.listing import parameter_tables
 from fastrl.registry import built_in
@@ -74,14 +75,15 @@ def test_a_dry_run_counts_what_is_left_and_writes_nothing(command):
 
 
 def test_no_arguments_run_both_papers(command, monkeypatch):
-    read_spec = spec.read_spec
-    monkeypatch.setattr(
-        spec, "read_spec", lambda name, seeds, _: read_spec(name, seeds, ["steps=99"])
-    )
+    small = bandit_file(Path.cwd(), steps=40, seeds=30).read_text()
+    stand_ins = {name: Path(f"{name}.toml") for name in presets.files()}
+    for path in stand_ins.values():
+        path.write_text(small)
+    monkeypatch.setattr(presets, "files", lambda: stand_ins)
     status, out, _ = command("sweep --no-figures")
     assert status == 0 and "fastrl sweep linsrs" in out
-    assert len(fastrl.load("results/profit-sharing").runs) == 3 * 30
-    assert len(fastrl.load("results/linsrs").runs) == 7 * 10
+    assert len(fastrl.load("results/profit-sharing").runs) == 2 * 30
+    assert len(fastrl.load("results/linsrs").runs) == 2 * 10
 
 
 def test_list_shows_every_preset_kind_and_parameter(command):

@@ -3,11 +3,14 @@
 import os
 import random
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
 
 import fastrl
+from fastrl.sweeps.folder import Folder
 
 from .helpers import assert_same, bandit_file, start_command, stored_runs, wait_until
 
@@ -45,8 +48,6 @@ def test_a_signal_stops_long_runs_and_keeps_finished_ones(tmp_path, number):
 
 
 def test_ctrl_c_in_python_stores_finished_runs_and_restores_the_handler(tmp_path, monkeypatch):
-    from fastrl.sweeps.folder import Folder
-
     add = Folder.add
     monkeypatch.setattr(
         Folder, "add", lambda *args: add(*args) or signal.raise_signal(signal.SIGINT)
@@ -60,13 +61,25 @@ def test_ctrl_c_in_python_stores_finished_runs_and_restores_the_handler(tmp_path
     assert stored_runs(tmp_path / "out") >= 1
 
 
+# The command, saving so often that a kill is likely to land inside a write.
+HASTY_COMMAND = """
+from fastrl import cli
+from fastrl.sweeps import backlog, folder
+folder._SAVE_SECONDS = backlog.JOB_SECONDS = 0.005
+cli.main()
+"""
+
+
 def test_a_sweep_killed_at_random_moments_gives_the_same_bits(tmp_path):
-    path, out = bandit_file(tmp_path, steps=100_000, seeds=1200), tmp_path / "out"
+    path, out = bandit_file(tmp_path, steps=20_000, seeds=1000), tmp_path / "out"
+    expected = fastrl.sweep(path)
     moments = random.Random(0)
     for _ in range(3):
         before = stored_runs(out)
-        with start_command("sweep", path, "--out", out, "--jobs", 1, "--no-figures") as process:
+        command = [sys.executable, "-c", HASTY_COMMAND, "sweep", path, "--out", out, "--jobs", "2"]
+        with subprocess.Popen(command) as process:
             wait_until(lambda: stored_runs(out) > before or process.poll() is not None)  # noqa: B023
-            time.sleep(moments.uniform(0, 0.2))
+            time.sleep(moments.uniform(0, 0.05))
             process.kill()
-    assert_same(fastrl.sweep(path, out), fastrl.sweep(path))
+        assert process.returncode == -signal.SIGKILL
+    assert_same(fastrl.sweep(path, out), expected)

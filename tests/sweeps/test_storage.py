@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+import tracemalloc
 from pathlib import Path
 
 import pandas as pd
@@ -80,6 +81,63 @@ def test_other_readers_see_every_column_after_a_change_of_family(tmp_path):
     assert {"regret", "ratio", "env_scale"} < set(pd.read_parquet(tmp_path / "runs"))
     assert {"regret", "length"} < set(pd.read_parquet(tmp_path / "curves"))
     assert_same(fastrl.sweep(bandits(), tmp_path), first)
+
+
+def test_polars_and_duckdb_read_a_changed_sweep(tmp_path):
+    polars, duckdb = pytest.importorskip("polars"), pytest.importorskip("duckdb")
+    fastrl.sweep(bandits(), tmp_path)
+    fastrl.sweep(MAZE | {"environment": {"kind": "maze"}}, tmp_path)
+    for table, rows in ("runs", 6 + 2), ("curves", 6 * 40 + 2 * 5):
+        shape = rows, len(pd.read_parquet(tmp_path / table).columns)
+        assert polars.read_parquet(tmp_path / table).shape == shape
+        assert duckdb.read_parquet(str(tmp_path / table / "*.parquet")).shape == shape
+
+
+def test_an_edited_function_never_reuses_old_numbers(tmp_path):
+    def identity(body):
+        (tmp_path / "mine.py").write_text(f"def credit(t, reward, n):\n    return {body}\n")
+        return fastrl.agents.ProfitSharing.create({"credit": "mine:credit"}, tmp_path).identity()
+
+    assert identity("reward") == identity("reward") != identity("reward / n")
+
+
+def test_memory_stays_flat_however_much_is_recorded(tmp_path):
+    spec = greedy({"low": 0, "high": 1, "points": 400}, steps=200, seeds=100)
+    fastrl.sweep(bandits())  # which compiles
+    tracemalloc.start()
+    try:
+        fastrl.sweep(spec, tmp_path, jobs=1)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    all_curves = 400 * 100 * 200 * 3 * 8
+    assert peak < all_curves / 2
+
+
+def test_results_say_so_if_their_folder_is_gone(tmp_path):
+    unread, read = (fastrl.sweep(bandits(), tmp_path / "out") for _ in range(2))
+    assert len(read.runs) == 6
+    shutil.rmtree(tmp_path / "out")
+    with pytest.raises(InputError, match="no longer holds"):
+        _ = unread.runs
+    with pytest.raises(InputError, match="has changed"):
+        _ = read.curves
+
+
+def test_a_folder_of_format_1_loads_and_can_be_extended(tmp_path):
+    out = shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "out")
+    results = fastrl.load(out)
+    assert results.runs[["agent", "seed", "epsilon", "total_steps"]].values.tolist() == [
+        ["epsilon-greedy epsilon=0", 0, 0, 10],
+        ["epsilon-greedy epsilon=0", 1, 0, 10],
+        ["epsilon-greedy epsilon=1", 0, 1, 10],
+        ["epsilon-greedy epsilon=1", 1, 1, 10],
+    ]
+    assert results.runs["regret"].tolist() == [0, 0, 5, 7]
+    assert results.curves.query("t == 10")["regret"].sum() == 12
+    fastrl.sweep(bandits(), out)
+    assert len(fastrl.load(out, all=True).runs) == 4 + 6
+    assert not (out / "damaged").exists()
 
 
 def test_an_edited_data_file_never_reuses_old_numbers(tmp_path):

@@ -99,6 +99,11 @@ def test_names_tell_close_values_and_kinds_apart():
     ]
 
 
+def test_names_keep_the_order_of_the_file_and_any_script():
+    spec = greedy(name="強化\u3000学習", retention=[1, 0.5], epsilon=[0, 1])
+    assert names(spec)[0] == "強化\u3000学習 retention=1 epsilon=0"
+
+
 def test_a_name_is_never_given_twice():
     spec = bandits({"kind": "ucb1", "c": [1, 2]}, {"kind": "uniform", "name": "ucb1 c=1"})
     assert names(spec) == ["ucb1 c=1", "ucb1 c=2", "ucb1 c=1 #2"]
