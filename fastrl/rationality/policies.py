@@ -68,8 +68,8 @@ def lemma_1(
     from scipy.sparse import csgraph, csr_array
 
     table = _read_weights(weights)
-    if not isinstance(moves, np.ndarray | list | tuple) and hasattr(moves, "problem"):
-        moves, terminal = moves.problem.grid.moves[-1], moves.problem.grid.goal
+    if hasattr(moves, "load"):
+        table, moves, terminal = _read_maze(table, moves.load())
     targets, ends = _read_moves(np.asarray(moves), np.asarray(terminal), table.shape)
     states = len(table)
     if start is not None and start not in range(states):
@@ -144,6 +144,15 @@ def _read_weights(weights: ArrayLike) -> NDArray[np.float64]:
             f"the weights of state {np.argwhere(~np.isfinite(table))[0, 0]} are not finite"
         )
     return table
+
+
+def _read_maze(table: NDArray[np.float64], problem: Any) -> tuple[NDArray[Any], ...]:
+    """The weights, moves and goal by cell, under the maze's final walls."""
+    if not hasattr(problem, "grid"):
+        raise InputError("moves must be a table of next states or a Maze")
+    if len(table) != problem.states:
+        raise InputError(f"the maze has {problem.states} states, but the weights {len(table)}")
+    return table[problem.seen], problem.grid.moves[-1], problem.grid.goal
 
 
 def _read_sequence(sequence: Iterable[Rule]) -> list[Rule]:

@@ -78,7 +78,8 @@ class UCB1(Optimist):
         self.c = c
 
     def bound(self, mean, allowance):
-        return mean + math.sqrt(self.c * allowance)
+        # Rounded, so that equal records tie whatever the order of their rewards.
+        return round(mean + math.sqrt(self.c * allowance), 12)
 
 
 class KLUCB(Optimist):
