@@ -175,6 +175,7 @@ class DynaQ(_ValueLearner):
     """Q-learning that also replays remembered steps."""
 
     kind = "dyna-q"
+    lanes = 1  # Its replayed steps already overlap, and need the cache to themselves.
 
     planning: Annotated[int, Field(ge=0, le=100_000), "steps replayed after each real one"] = 5
 

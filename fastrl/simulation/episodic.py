@@ -1,10 +1,11 @@
 """Episodic runs, each at its own pace."""
 
+import time
 from typing import Any
 
 import numpy as np
 
-from ..kernels.core.entry import FLOAT, INT, WORD, Entry, array, entry
+from ..kernels.core.entry import BOOL, FLOAT, INT, WORD, Entry, array, entry
 from ..kernels.core.state import Floats, Indices, Ints, Layout
 from ..kernels.episodic import driver, greedy
 from ..kernels.episodic.environments import Outcomes
@@ -40,7 +41,7 @@ class EpisodicCohort(Cohort):
     @staticmethod
     def kernel(layout: Layout) -> Entry:
         arrays = array(INT, 2), array(WORD, 2), array(INT), array(FLOAT, 3), array(FLOAT, 2)
-        return entry(driver.advance, layout, *arrays, INT)
+        return entry(driver.advance, layout, *arrays, INT, BOOL, INT)
 
     @staticmethod
     def own_totals(problem: EpisodicProblem, agent: Agent) -> dict[str, type]:
@@ -56,11 +57,19 @@ class EpisodicCohort(Cohort):
         return weights[number - self.block_ends[which], :, : self.problem.actions]
 
     def _call(self, kernel: Entry) -> Ints:
-        queue = self.queue
-        arguments = queue, self.words, self.marks, self.sums, self.endings, self.work
-        waiting, self.progress = kernel(0, arguments)
-        self.queue = np.ascontiguousarray(queue[:, :waiting])
-        return queue[1, waiting:]
+        before, guesses = self.queue[1].copy(), False
+        if min(self.unfinished, self.agent.lanes) == 1:
+            # Guessing never changes a result, and only a trial shows whether it is faster.
+            trial = self.work // 32 + 1
+            guesses = self._time(kernel, True, trial) < self._time(kernel, False, trial)
+        self._time(kernel, guesses, self.work)
+        return np.setdiff1d(before, self.queue[1], assume_unique=True)
+
+    def _time(self, kernel: Entry, guesses: bool, work: int) -> float:
+        started, arrays = time.perf_counter(), (self.words, self.marks, self.sums, self.endings)
+        waiting, self.progress = kernel(0, (self.queue, *arrays, self.agent.lanes, guesses, work))
+        self.queue = np.ascontiguousarray(self.queue[:, :waiting])
+        return time.perf_counter() - started
 
     def _own_totals(self, numbers: Ints) -> Columns:
         problem, totals = (

@@ -3,8 +3,8 @@
 import math
 from typing import TYPE_CHECKING, ClassVar
 
-from ..core.arrays import ABSENT, copy, greatest, padded
-from ..core.choice import best
+from ..core.arrays import ABSENT, copy, padded
+from ..core.choice import best_and_rival
 from ..core.jit import kernel
 from ..core.random import Seeded, Stream
 from ..core.state import Floats, State, natural
@@ -72,11 +72,8 @@ class Leader(State):
         self.arm, self.rival = natural(), math.inf
 
     def elect(self, scores: Floats, rng: Stream) -> int:
-        self.arm = arm = best(scores, rng)
-        score, scores[arm] = scores[arm], ABSENT
-        self.rival = greatest(scores)
-        scores[arm] = score
-        return arm
+        self.arm, self.rival = best_and_rival(scores, rng)
+        return self.arm
 
     def doubt(self) -> None:
         self.rival = math.inf

@@ -2,11 +2,11 @@
 
 import math
 
-from ..core.arrays import ABSENT, fill, padded
-from ..core.choice import best, chances_of_best
+from ..core.arrays import ABSENT, fill, greatest, padded
+from ..core.choice import best, chances_of_best, first_at_least
 from ..core.jit import kernel
 from ..core.state import Floats, natural
-from ..core.vector import WIDTH, at_least, fma, load, lowest_bit, sqrt, store
+from ..core.vector import WIDTH, Number, at_least, fma, if_at_least, load, lowest_bit, sqrt, store
 from .agent import Estimates, Estimator, Leader, require_unit
 
 UNTRIED = 1e-300  # Stands for a count of 0, giving a bound above all others.
@@ -61,44 +61,85 @@ class KLUCB(Optimist):
     """The largest q with n KL(E, q) <= ln t, after Garivier and Cappé (2011).
 
     KL(E, q) = h(E) - E ln q - (1 - E) ln(1 - q), where h is the negative entropy. So two
-    logarithms tell which arms can reach the last leader's bound, and only those are solved.
+    logarithms tell which arms' bounds lie above any level q, and few bounds need solving.
     """
 
     def __init__(self, arms: int, retention: float) -> None:
         super().__init__(Estimates(arms, retention))
         self.arms, self.leader = arms, natural()
-        self.h, self.scores = padded(arms), padded(arms)
+        self.h, self.scores, self.savings = padded(arms), padded(arms), padded(arms)
+        # Until t reaches `expiry`, only the leader's bound can lie above `level`.
+        self.budget = self.level = self.log_odds = self.log_rest = self.expiry = 0.0
 
     def select(self, x: Floats) -> int:
-        return best(self.score(), self.rng)
+        arm, counts, means = self.leader, self.estimates.counts, self.estimates.means
+        if self.estimates.total < self.expiry:
+            cost = self.cost(counts[arm], means[arm], self.h[arm])
+            if means[arm] > self.level or cost < self.budget - self.slack():
+                return arm
+        arm = best(self.score(), self.rng)
+        if arm == self.leader and self.estimates.retention == 1:
+            self.separate(arm)
+        self.leader = arm
+        return arm
 
     def score(self) -> Floats:
-        counts, means = self.estimates.counts, self.estimates.means
-        budget, leader = math.log(max(self.estimates.total, 1.0)), self.leader
+        """The greatest bounds. Arms that fall short of the last leader's are absent."""
+        counts, means, leader = self.estimates.counts, self.estimates.means, self.leader
+        self.budget, self.expiry = math.log(max(self.estimates.total, 1.0)), 0.0
         fill(self.scores, ABSENT)
-        self.scores[leader] = self.bound(leader, budget)
-        q = min(max(self.scores[leader], 1e-12), 1 - 1e-12)
-        log_q, log_rest = math.log(q), math.log(1 - q)
-        slack = 1e-9 + 1e-12 * self.estimates.total  # for rounding
+        self.scores[leader] = self.bound(leader)
+        self.aim(self.scores[leader])
         for i in range(0, len(counts), WIDTH):
-            mean = load(means, i)
-            spent = load(counts, i) * (load(self.h, i) - log_rest + mean * (log_rest - log_q))
-            rivals = at_least(budget + slack - spent, 0.0) | at_least(mean, q - 1e-12)
+            cost = self.cost(load(counts, i), load(means, i), load(self.h, i))
+            rivals = at_least(self.budget + self.slack() - cost, 0.0)
+            rivals |= at_least(load(means, i), self.level - 1e-12)
             while rivals:
                 arm = i + lowest_bit(rivals)
                 rivals &= rivals - 1
                 if arm != leader and arm < self.arms:
-                    self.scores[arm] = self.bound(arm, budget)
+                    self.scores[arm] = self.bound(arm)
         return self.scores
 
-    def bound(self, arm: int, budget: float) -> float:
+    def separate(self, leader: int) -> None:
+        """Set the level between the leader's bound and its closest rival's."""
+        closest, _ = self.cheapest(leader)
+        self.aim(0.75 * self.bound(closest) + 0.25 * self.scores[leader])
+        self.expiry = math.exp(min(self.cheapest(leader)[1] - self.slack(), 700.0))
+
+    def cheapest(self, leader: int) -> tuple[int, float]:
+        """Which other arm's bound would reach the level first, and at what ln t."""
+        counts, means = self.estimates.counts, self.estimates.means
+        for i in range(0, len(counts), WIDTH):
+            mean = load(means, i)
+            saving = if_at_least(mean, self.level, 0.0, 0.0 - self.cost(load(counts, i), mean, load(self.h, i)))
+            store(self.savings, i, if_at_least(mean, 0.0, saving, ABSENT))
+        self.savings[leader] = ABSENT
+        most = greatest(self.savings)
+        return first_at_least(self.savings, most), -most
+
+    def aim(self, level: float) -> None:
+        self.level = level = min(max(level, 1e-12), 1 - 1e-12)
+        self.log_odds, self.log_rest = math.log(level / (1 - level)), math.log(1 - level)
+
+    def cost(self, count: Number, mean: Number, h: Number) -> Number:
+        """n KL(E, level)"""
+        return count * (h - self.log_rest - mean * self.log_odds)
+
+    def slack(self) -> float:
+        """More than rounding can change a cost by."""
+        return 1e-9 + 1e-13 * self.estimates.total
+
+    def bound(self, arm: int) -> float:
         count = self.estimates.counts[arm]
-        return invert(self.estimates.means[arm], self.h[arm], budget / count) if count else 2.0
+        return invert(self.estimates.means[arm], self.h[arm], self.budget / count) if count else 2.0
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         require_unit(reward)
         self.estimates.add(arm, reward)
-        p, self.leader = self.estimates.means[arm], arm
+        if arm != self.leader:
+            self.leader, self.expiry = arm, 0.0
+        p = self.estimates.means[arm]
         self.h[arm] = p * math.log(p) + (1 - p) * math.log(1 - p) if 0 < p < 1 else 0.0
 
 

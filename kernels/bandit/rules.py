@@ -3,17 +3,14 @@
 Both take each arm's share s = counts / whole, its value E and the aspiration level ℵ.
 """
 
-from typing import TypeVar
-
 from ..core.arrays import ABSENT, PRESENT, greatest, padded
 from ..core.choice import best, chances_of_best, chances_of_roulette, roulette
 from ..core.jit import kernel
 from ..core.random import Stream
 from ..core.state import Floats, State, fixed
-from ..core.vector import WIDTH, Vector, if_at_least, load, maximum, splat, store, top, total
+from ..core.vector import WIDTH, Number, if_at_least, load, maximum, splat, store, top, total
 
 EPS = 2.0**-52
-Number = TypeVar("Number", float, Vector)
 
 
 @kernel

@@ -1,9 +1,14 @@
 """K-armed agents that explore at random."""
 
-from ..core.arrays import ABSENT, PRESENT, boltzmann, exp, padded, sum_of
-from ..core.choice import best, chances_of_best, chances_of_roulette, roulette
+import math
+
+import numpy as np
+
+from ..core.arrays import ABSENT, PRESENT, UNROLLED, exp, greatest, padded, padded_size, sum_of
+from ..core.choice import best, chances_of_best, first_at_least, roulette
 from ..core.gammas import Gammas
-from ..core.state import Floats, State, natural
+from ..core.random import Stream
+from ..core.state import Floats, State, filled, fixed, natural
 from ..core.vector import WIDTH, if_at_least, lane, load, splat, store
 from .agent import Estimates, Estimator, Leader, Player, fade, require_unit
 
@@ -43,22 +48,43 @@ class Uniform(Estimator):
 
 
 class Odds(State):
-    """Weights in proportion to exp(coldness * score), kept up with one exp for each change."""
+    """Weights in proportion to exp(coldness * score), kept up with one exp for each change.
+
+    Many arms are kept in groups with their sums, so that a draw looks at about 2 sqrt(K) numbers.
+    """
 
     def __init__(self, arms: int, coldness: float) -> None:
-        self.coldness, self.weights = coldness, padded(arms, 1.0)
+        self.coldness, self.is_grouped = coldness, fixed(arms > UNROLLED)
+        size = padded_size(max(math.isqrt(arms), 8) if self.is_grouped else arms)
+        groups = -(-arms // size)
+        ones = (np.arange(groups * size) < arms).reshape(groups, size)
+        self.weights = filled((groups, size), ones)
+        self.sums = filled(padded_size(groups), np.pad(ones.sum(axis=1), (0, -groups % WIDTH)))
         self.anchor, self.origin = natural(), 0.0  # the best arm and score when last rescaled
+
+    def draw(self, rng: Stream) -> int:
+        group = roulette(self.sums, rng) if self.is_grouped else 0
+        return group * self.weights.shape[1] + roulette(self.weights[group], rng)
+
+    def share(self, arm: int) -> float:
+        whole = sum_of(self.sums) if self.is_grouped else sum_of(self.weights[0])
+        return float(self.weights.flat[arm] / whole)
 
     def refresh(self, scores: Floats, arm: int) -> None:
         power = (scores[arm] - self.origin) * self.coldness
         if power < 200 and (power > -200 or arm != self.anchor):
-            self.weights[arm] = lane(exp(splat(power)), 0)
+            self.set(arm, power)
             return
-        boltzmann(scores, self.coldness, self.weights)
-        for other in range(len(scores)):
-            if self.weights[other] >= 1 and scores[other] >= scores[self.anchor]:
-                self.anchor = other
+        self.anchor = first_at_least(scores, greatest(scores))
         self.origin = scores[self.anchor]
+        for other in range(len(scores)):
+            self.set(other, (scores[other] - self.origin) * self.coldness)
+
+    def set(self, arm: int, power: float) -> None:
+        self.weights.flat[arm] = lane(exp(splat(power)), 0)
+        if self.is_grouped:
+            group = np.uint32(arm) // np.uint32(self.weights.shape[1])
+            self.sums[group] = sum_of(self.weights[group])
 
 
 class Softmax(Estimator):
@@ -69,10 +95,11 @@ class Softmax(Estimator):
         self.odds = Odds(arms, 1 / temperature)
 
     def select(self, x: Floats) -> int:
-        return roulette(self.odds.weights, self.rng)
+        return self.odds.draw(self.rng)
 
     def probabilities(self, x: Floats, chances: Floats) -> None:
-        chances_of_roulette(self.odds.weights, chances)
+        for arm in range(len(chances)):
+            chances[arm] = self.odds.share(arm)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.estimates.add(arm, reward)
@@ -84,27 +111,25 @@ class Exp3(Estimator):
 
     def __init__(self, arms: int, exploration: float) -> None:
         super().__init__(Estimates(arms, 1.0))
-        self.arms, self.exploration = arms, exploration
-        self.gains, self.odds = padded(arms, 0.0, ABSENT), Odds(arms, exploration / arms)
+        self.arms, self.exploration, self.floor = arms, exploration, exploration / arms
+        self.gains, self.odds = padded(arms, 0.0, ABSENT), Odds(arms, self.floor)
 
     def select(self, x: Floats) -> int:
         if self.rng.uniform() < self.exploration:
             return self.rng.below(self.arms)
-        return roulette(self.odds.weights, self.rng)
+        return self.odds.draw(self.rng)
 
-    def chance(self, arm: int, whole: float) -> float:
-        share: float = self.odds.weights[arm] / whole
-        return (1 - self.exploration) * share + self.exploration / self.arms
+    def chance(self, arm: int) -> float:
+        return (1 - self.exploration) * self.odds.share(arm) + self.floor
 
     def probabilities(self, x: Floats, chances: Floats) -> None:
-        whole = sum_of(self.odds.weights)
         for arm in range(self.arms):
-            chances[arm] = self.chance(arm, whole)
+            chances[arm] = self.chance(arm)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         require_unit(reward)
         self.estimates.add(arm, reward)
-        self.gains[arm] += reward / self.chance(arm, sum_of(self.odds.weights))
+        self.gains[arm] += reward / self.chance(arm)
         self.odds.refresh(self.gains, arm)
 
 

@@ -9,6 +9,9 @@ from .state import Floats, filled, fixed
 from .vector import (
     WIDTH,
     Vector,
+    at_least,
+    count_bits,
+    minimum,
     fma,
     if_at_least,
     load,
@@ -50,6 +53,17 @@ def greatest(values: Floats) -> float:
     for i in range(WIDTH, len(values), WIDTH):
         best = maximum(load(values, i), best)
     return top(best)
+
+
+@kernel
+def greatest_two(values: Floats) -> tuple[float, float]:
+    first, second = load(values, 0), splat(ABSENT)
+    for i in range(WIDTH, len(values), WIDTH):
+        value = load(values, i)
+        first, second = maximum(value, first), maximum(minimum(value, first), second)
+    best = top(first)
+    is_tied = count_bits(at_least(first, best)) > 1
+    return best, best if is_tied else top(if_at_least(first, best, second, first))
 
 
 @kernel

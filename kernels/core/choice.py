@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import PRESENT, greatest
+from .arrays import PRESENT, greatest, greatest_two
 from .jit import kernel
 from .random import Stream
 from .state import Floats
@@ -17,14 +17,29 @@ _NTH_BIT = np.array(
 @kernel
 def best(scores: Floats, rng: Stream) -> int:
     """The index of the greatest score; ties are broken uniformly."""
-    threshold, ties, last = greatest(scores), 0, 0
-    for i in range(0, len(scores), WIDTH):
-        mask = at_least(load(scores, i), threshold)
-        ties += count_bits(mask)
-        last = (i << WIDTH | mask) if mask else last
-    if ties == 1:
-        return (last >> WIDTH) + lowest_bit(last)
-    return nth_at_least(scores, threshold, rng.below(ties))
+    return best_and_rival(scores, rng)[0]
+
+
+@kernel
+def best_and_rival(scores: Floats, rng: Stream) -> tuple[int, float]:
+    """`best`, and the greatest of the other scores."""
+    first, second = greatest_two(scores)
+    if first > second:
+        return first_at_least(scores, first), second
+    return nth_at_least(scores, first, rng.below(count_at_least(scores, first))), second
+
+
+@kernel
+def first_at_least(scores: Floats, threshold: float) -> int:
+    """The first index whose score reaches ``threshold``, with one branch for every 16."""
+    for first in range(0, len(scores), 4 * WIDTH):
+        mask = 0
+        for i in range(0, 4 * WIDTH, WIDTH):
+            if first + i < len(scores):
+                mask |= at_least(load(scores, first + i), threshold) << i
+        if mask:
+            return first + lowest_bit(mask)
+    return 0
 
 
 @kernel

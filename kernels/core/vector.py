@@ -1,9 +1,9 @@
-"""Four doubles at a time, as portable LLVM vectors, and two bit counts for their masks."""
+"""Four doubles at a time, as portable LLVM vectors, and a few hints and bit counts."""
 # mypy: disable-error-code="empty-body"
 
 import operator
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from llvmlite import ir
 from numba import extending, types
@@ -26,6 +26,10 @@ class Vector(Protocol):
     def __rsub__(self, other: float) -> "Vector": ...
     def __rmul__(self, other: float) -> "Vector": ...
     def __rtruediv__(self, other: float) -> "Vector": ...
+
+
+Lanes = Vector | float
+Number = TypeVar("Number", float, Vector)
 
 
 class VectorType(types.Type):  # type: ignore[misc]
@@ -104,6 +108,10 @@ def _shift_to_exponent(b: Any, x: Any) -> Any:
     return b.bitcast(b.shl(b.bitcast(x, words), words([52] * WIDTH)), DOUBLES)
 
 
+def _opaque(context: Any, b: Any, kinds: Any, value: Any) -> Any:
+    return b.asm(ir.FunctionType(WORD, [WORD]), "", "=r,0", [value], side_effect=True)
+
+
 # fmt: off
 @primitive(VECTOR, lambda c, b, kinds, *where: b.load(_place(c, b, kinds, *where), align=8))
 def load(array: Floats, index: int) -> Vector: """``array.flat[index : index + 4]``"""
@@ -116,17 +124,17 @@ def lane(x: Vector, index: int) -> float: """One of the four."""
 @_lanewise(lambda b, x: x)
 def splat(x: float) -> Vector: """Four copies."""
 @_lanewise(lambda b, *xyz: _call(b, "fmuladd.v4f64", *xyz))
-def fma(x: Vector | float, y: Vector | float, z: Vector | float) -> Vector: """``x * y + z``"""
+def fma(x: Lanes, y: Lanes, z: Lanes) -> Vector: """``x * y + z``"""
 @_lanewise(lambda b, x: _call(b, "sqrt.v4f64", x))
 def sqrt(x: Vector) -> Vector: """Each lane's square root."""
 @_lanewise(_larger)
-def maximum(x: Vector, y: Vector | float) -> Vector: """The larger in each lane."""
+def maximum(x: Vector, y: Lanes) -> Vector: """The larger in each lane."""
 @_lanewise(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
-def minimum(x: Vector, y: Vector | float) -> Vector: """The smaller in each lane."""
+def minimum(x: Vector, y: Lanes) -> Vector: """The smaller in each lane."""
 @_lanewise(lambda b, x, y, *choices: b.select(b.fcmp_ordered(">=", x, y), *choices))
-def if_at_least(x: Vector, y: float, yes: Vector, no: Vector | float) -> Vector: """As np.where."""
+def if_at_least(x: Vector, y: float, yes: Lanes, no: Lanes) -> Vector: """As np.where."""
 @_lanewise(_mask, types.int64)
-def at_least(x: Vector, y: Vector | float) -> int: """A bit for each lane where x >= y."""
+def at_least(x: Vector, y: Lanes) -> int: """A bit for each lane where x >= y."""
 @_lanewise(lambda b, x: _fold(b, ir.IRBuilder.fadd, x), types.float64)
 def total(x: Vector) -> float: """The sum of the lanes."""
 @_lanewise(lambda b, x: _fold(b, _larger, x), types.float64)
@@ -139,6 +147,8 @@ def shift_to_exponent(x: Vector) -> Vector: """Move each lane's lowest bits into
 def count_bits(mask: int) -> int: """How many bits are set."""
 @primitive(types.int64, lambda c, b, kinds, mask: b.cttz(mask, cgutils.false_bit))
 def lowest_bit(mask: int) -> int: """The position of the lowest bit that is set."""
+@primitive(types.int64, _opaque)
+def opaque(value: int) -> int: """The same value, through no instruction that can be moved."""
 # fmt: on
 
 

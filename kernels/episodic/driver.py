@@ -7,13 +7,12 @@ import numpy as np
 from ..core.binding import add_measures, attach
 from ..core.jit import kernel
 from ..core.state import Floats, Ints, State, filled, fixed, natural
+from ..core.vector import opaque
 from .environments import World
 from .greedy import NoModel
 from .profit_sharing import ProfitSharing
 from .selection import Learner
 
-# A step waits on the one before it, so the processor is given several runs' steps in turn.
-LANES = 8
 # What `record` writes, before any measures of the agent's or environment's own.
 SUMS = ("episodes", "length", "episode_return")
 ENDINGS = (
@@ -83,10 +82,12 @@ class Run(State):
         self.world.reset()
         self.set_pause(marks)
 
-    def step(self) -> bool:
+    def step(self, guesses: bool) -> bool:
         """Take one step. Return whether it ended an episode or reached the pause."""
         state = self.world.observe()
         action = self.agent.select(state)
+        if guesses:
+            action = guessed(action)
         reward, terminated = self.world.step(action)
         if not terminated and self.left > 1:
             self.learn(state, action, reward, False, False)
@@ -144,10 +145,29 @@ class Run(State):
         self.monitor.report(self.agent, out[4:])
 
 
+@kernel
+def guessed(action: int) -> int:
+    """The same action, reached by branches, so that the processor guesses it and runs ahead."""
+    if action > 3:
+        return int(np.int64(np.uint32(opaque(action))))
+    return ((opaque(1) if action & 1 else 0) + (opaque(2) if action & 2 else 0)) & 3
+
+
 def advance(
-    like: Run, queue: Ints, seeds: np.ndarray, marks: Ints, sums: Floats, ends: Floats, work: int
+    like: Run,
+    queue: Ints,
+    seeds: np.ndarray,
+    marks: Ints,
+    sums: Floats,
+    ends: Floats,
+    width: int,
+    guesses: bool,
+    work: int,
 ) -> tuple[int, float]:
     """Take about ``work`` steps. Return how many runs are unfinished, and their progress.
+
+    A step waits on the one before it, so the processor is given ``width`` runs' steps in turn.
+    For a lone run with a settled policy, ``guesses`` hides the wait instead.
 
     The rows of ``queue`` hold the runs' addresses, their rows in the other arrays, and whether
     they have begun. Finished runs are moved to the back.
@@ -155,12 +175,19 @@ def advance(
     addresses, numbers, begun = queue[0], queue[1], queue[2]
     waiting = len(addresses)
     while work > 0 and waiting:
-        lanes = min(waiting, LANES)
+        lanes = min(waiting, width)
         for i in range(lanes):
             if not begun[i]:
                 attach(like, addresses[i]).start(seeds[numbers[i]], marks)
                 begun[i] = True
-        finished, work = interleave(like, addresses, numbers, lanes, marks, sums, work)
+        finished = -1
+        while work > 0 and finished < 0:
+            work -= lanes
+            for i in range(lanes):
+                run = attach(like, addresses[i])
+                if run.step(guesses) and run.record(marks, sums[numbers[i]]):
+                    finished = i
+                    break
         if finished >= 0:
             attach(like, addresses[finished]).finish(ends[numbers[finished]])
             waiting -= 1
@@ -168,20 +195,6 @@ def advance(
                 last = queue[row, waiting]
                 queue[row, waiting], queue[row, finished] = queue[row, finished], last
     time = 0
-    for i in range(min(waiting, LANES)):
+    for i in range(min(waiting, width)):
         time += attach(like, addresses[i]).time()
     return waiting, time / marks[-1]
-
-
-@kernel
-def interleave(
-    like: Run, addresses: Ints, numbers: Ints, lanes: int, marks: Ints, sums: Floats, work: int
-) -> tuple[int, int]:
-    """Step the first runs in turn until one finishes. Return which, or -1, and the work left."""
-    while work > 0:
-        work -= lanes
-        for i in range(lanes):
-            run = attach(like, addresses[i])
-            if run.step() and run.record(marks, sums[numbers[i]]):
-                return i, work
-    return -1, work

@@ -107,7 +107,7 @@ class SarsaLambda(Sarsa):
 
     def __init__(self, states: int, actions: int, trace: float, **learning: float) -> None:
         super().__init__(states, actions, **learning)
-        self.decay, self.fading = trace * self.discount, 1.0
+        self.decay, self.fading, self.largest_error = trace * self.discount, 1.0, 0.0
         self.count = natural()
         self.entry_of = filled(self.rules, dtype=np.uint32)  # from 1; 0 for a rule with no trace
         self.traced = filled(self.rules, dtype=np.uint32)
@@ -122,19 +122,22 @@ class SarsaLambda(Sarsa):
         self.traces[np.uint32(self.entry_of[rule] - 1)] = 1 / self.fading
         error = target - q[rule]
         if error:
+            self.largest_error = max(self.largest_error, abs(error))
             change = self.learning_rate * error * self.fading
+            traced, traces = self.traced, self.traces
             for i in range(self.count):
-                q[self.traced[i]] += change * self.traces[i]
+                q[traced[i]] += change * traces[i]
         self.fading *= 0.0 if ended else self.decay
-        if self.fading < 1e-50:
+        if self.fading < 1e-4:
             self.drop_vanished()
 
     def drop_vanished(self) -> None:
-        kept = 0
+        """Forget the traces whose share of any error so far would be lost in rounding."""
+        kept, reach = 0, 2.0**56 * self.learning_rate * self.largest_error
         for i in range(self.count):
             rule, trace = self.traced[i], self.traces[i] * self.fading
             self.entry_of[rule] = 0
-            if trace > VANISHING:
+            if trace > VANISHING and trace * reach >= abs(self.weights.flat[rule]) * (reach > 0):
                 self.traced[kept], self.traces[kept] = rule, trace
                 kept += 1
                 self.entry_of[rule] = kept

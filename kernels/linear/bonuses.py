@@ -8,7 +8,7 @@ if all were computed.
 import math
 
 from ..core.arrays import PRESENT, dot, fill, greatest, padded
-from ..core.choice import count_at_least, nth_at_least
+from ..core.choice import count_at_least, first_at_least
 from ..core.state import Floats, State, filled
 from ..core.vector import WIDTH, at_least, fma, load, lowest_bit, maximum, minimum, splat, store, top, total
 from .inverse import position
@@ -75,7 +75,7 @@ class Bonuses(State):
             for arm in range(len(self.forms)):
                 self.roots[arm] *= math.sqrt(growth)
         scores, floor = self.scores, self.bracket(model)
-        arm, searched = nth_at_least(scores, greatest(scores), 0), 0
+        arm, searched = first_at_least(scores, greatest(scores)), 0
         while arm >= 0:
             if self.lows[arm] >= floor and count_at_least(scores, floor) == 1:
                 break
