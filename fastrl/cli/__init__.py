@@ -1,5 +1,7 @@
 """The fastrl command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -36,6 +38,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # names may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Collecting garbage among the libraries' objects, as they load and at exit, finds none.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="fastrl")
     except InputError as error:

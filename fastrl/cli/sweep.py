@@ -66,7 +66,6 @@ def sweep(
 ) -> None:
     """Run sweeps, or the runs that their folders still lack, and summarise them."""
     with _stopping_cleanly():
-        from ..sweeps.folder import require_usable
         from ..sweeps.plan import Plan
         from ..sweeps.spec import read_spec
 
@@ -77,9 +76,12 @@ def sweep(
             folder = out if out and len(chosen) == 1 else (out or Path("results")) / spec.name
             if folder in plans:
                 raise InputError(f"two sweeps would share {folder}; rename one of their files")
-            require_usable(folder)
             plans[folder] = Plan(spec)
 
+        from ..sweeps.folder import require_usable  # after the plans, so that refusals are quick
+
+        for folder in plans:
+            require_usable(folder)
         failed = 0
         for folder, plan in plans.items():
             if dry_run:
