@@ -149,6 +149,8 @@ def count_bits(mask: int) -> int: """How many bits are set."""
 def lowest_bit(mask: int) -> int: """The position of the lowest bit that is set."""
 @primitive(types.int64, _opaque)
 def opaque(value: int) -> int: """The same value, through no instruction that can be moved."""
+@primitive(types.boolean, lambda c, b, kinds, x: _call(b, "expect.i1", x, x.type(1), returns=x.type))
+def likely(condition: bool) -> bool: """The same value; the code for False is put out of the way."""
 # fmt: on
 
 

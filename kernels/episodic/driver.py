@@ -7,7 +7,7 @@ import numpy as np
 from ..core.binding import add_measures, attach
 from ..core.jit import kernel
 from ..core.state import Floats, Ints, State, filled, fixed, natural
-from ..core.vector import opaque
+from ..core.vector import likely, opaque
 from .environments import World
 from .greedy import NoModel
 from .profit_sharing import ProfitSharing
@@ -89,7 +89,7 @@ class Run(State):
         if guesses:
             action = guessed(action)
         reward, terminated = self.world.step(action)
-        if not terminated and self.left > 1:
+        if likely(not terminated) and likely(self.left > 1):
             self.learn(state, action, reward, False, False)
             return False
         truncated = not terminated and self.pause == self.max_steps
@@ -180,14 +180,10 @@ def advance(
             if not begun[i]:
                 attach(like, addresses[i]).start(seeds[numbers[i]], marks)
                 begun[i] = True
-        finished = -1
-        while work > 0 and finished < 0:
-            work -= lanes
-            for i in range(lanes):
-                run = attach(like, addresses[i])
-                if run.step(guesses) and run.record(marks, sums[numbers[i]]):
-                    finished = i
-                    break
+        if guesses:  # Each case gets a loop of its own, without the test.
+            finished, work = interleave(like, addresses, numbers, lanes, marks, sums, True, work)
+        else:
+            finished, work = interleave(like, addresses, numbers, lanes, marks, sums, False, work)
         if finished >= 0:
             attach(like, addresses[finished]).finish(ends[numbers[finished]])
             waiting -= 1
@@ -198,3 +194,24 @@ def advance(
     for i in range(min(waiting, width)):
         time += attach(like, addresses[i]).time()
     return waiting, time / marks[-1]
+
+
+@kernel
+def interleave(
+    like: Run,
+    addresses: Ints,
+    numbers: Ints,
+    lanes: int,
+    marks: Ints,
+    sums: Floats,
+    guesses: bool,
+    work: int,
+) -> tuple[int, int]:
+    """Step the first runs in turn until one finishes. Return which, or -1, and the work left."""
+    while work > 0:
+        work -= lanes
+        for i in range(lanes):
+            run = attach(like, addresses[i])
+            if run.step(guesses) and run.record(marks, sums[numbers[i]]):
+                return i, work
+    return -1, work
