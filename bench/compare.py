@@ -1,21 +1,24 @@
 """Time fastrl beside its peers and against its targets. See docs/speed.md."""
 
 import argparse
+import functools
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from . import page
-from .page import DIFFERENT, MISSED, duration, heading, row, verdict
+from .around import around
+from .page import DIFFERENT, MISSED, Wanted, duration, heading, row, verdict
 from .race import OPTIONAL, is_installed, race
+from .studies import aleph, choices, limit, live
 from .suite.workloads import HEADLINE, MATRIX, Workload, on_real_data
 
 
-def races(workloads: Iterable[Workload], rounds: int) -> Iterator[str]:
+def races(workloads: Iterable[Workload], wanted: Wanted, rounds: int) -> Iterator[str]:
     columns = "Ours", "Fastest peer", "Ratio", "Target", "Results", "Other peers"
     yield heading("Agent", "Problem", "Seeds x horizon", *columns)
-    for workload in workloads:
+    for workload in filter(wanted, workloads):
         result = race(workload, rounds)
         fastest, *others = (f"{name} {duration(time)}" for name, time in result.peers.items())
         ratio = min(result.peers.values()) / result.ours
@@ -28,13 +31,14 @@ def races(workloads: Iterable[Workload], rounds: int) -> Iterator[str]:
 
 
 def main() -> int:
-    def chosen(workloads: list[Workload]) -> list[Workload]:
-        return [each for each in workloads if re.search(given.only, repr(each))]
+    def wanted(name: object) -> bool:
+        return bool(re.search(given.only, str(name)))
 
-    sections: dict[str, Callable[[], Iterator[str]]] = {
-        "headline": lambda: races(chosen(HEADLINE), given.rounds),
-        "matrix": lambda: races(chosen(MATRIX), given.rounds),
-        "real": lambda: races(chosen(on_real_data(given.data)), given.rounds),
+    sections: dict[str, Callable[[Wanted, int], Iterator[str]]] = {
+        "headline": functools.partial(races, HEADLINE),
+        "matrix": functools.partial(races, MATRIX),
+        "real": lambda *options: races(on_real_data(given.data), *options),
+        **{each.__name__: each for each in (around, live, aleph, limit, choices)},
     }
     parser = argparse.ArgumentParser("python -m bench.compare", description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; by default all")
@@ -62,7 +66,7 @@ def main() -> int:
     for name in names:
         print(f"\n{name}\n")
         lines = []
-        for line in sections[name]():
+        for line in sections[name](wanted, given.rounds):
             print(line, flush=True)
             lines.append(line)
         if given.write:

@@ -3,13 +3,14 @@
 import importlib.metadata
 import platform
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import llvmlite.binding
 from joblib import cpu_count
 
 PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
+Wanted = Callable[[object], bool]  # whether to measure the row of this name
 MISSED, DIFFERENT = "**missed**", "**different**"
 PACKAGES = "fastrl", "numba", "numpy", "scipy", "jax", "contextualbandits", "mabwiser"
 

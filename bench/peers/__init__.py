@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 
+from ..suite.workloads import Workload
 from ..suite.worlds import Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -25,16 +26,19 @@ class Peer:
     run: Callable[[int], Outcome]  # one or more runs from a seed, already compiled
 
 
-def jit(function: F) -> F:
-    return numba.njit(error_model="numpy")(function)  # type: ignore[no-any-return]
+def _compiler(**options: bool) -> Callable[[F], F]:
+    return numba.njit(error_model="numpy", **options)  # type: ignore[no-any-return]
 
 
-def fast_jit(function: F) -> F:
-    return numba.njit(error_model="numpy", fastmath=True)(function)  # type: ignore[no-any-return]
+jit = _compiler(_nrt=True)
+# Helpers allocate nothing, so they need not count references, which can cost more than a step.
+inlined = _compiler(forceinline=True, _nrt=False)
+vectorised = _compiler(fastmath=True, _nrt=False)
 
 
-def inlined(function: F) -> F:
-    return numba.njit(error_model="numpy", forceinline=True)(function)  # type: ignore[no-any-return]
+def runs_per_call(workload: Workload) -> int:
+    """Short runs are repeated in compiled code, to spread the cost of a call from Python."""
+    return max(1, workload.seeds // 20)
 
 
 def scored(rewards: Floats, choices: Any) -> Outcome:

@@ -12,7 +12,7 @@ Model = tuple[Callable[[Floats], Any], Callable[[Floats, Any, Floats], Any]]  # 
 
 
 def _contextualbandits(agent: Any, arms: int, features: int) -> Model:
-    from contextualbandits.online import LinUCB
+    from contextualbandits.online import LinUCB  # type: ignore[import-untyped]
 
     options = {"fit_intercept": False, "use_float": False, "ucb_from_empty": True, "njobs": 1}
     model = LinUCB(arms, alpha=agent.alpha, lambda_=agent.ridge, method="sm", **options)
@@ -20,7 +20,7 @@ def _contextualbandits(agent: Any, arms: int, features: int) -> Model:
 
 
 def _mabwiser(agent: Any, arms: int, features: int) -> Model:
-    from mabwiser.mab import MAB, LearningPolicy
+    from mabwiser.mab import MAB, LearningPolicy  # type: ignore[import-untyped]
 
     model = MAB(list(range(arms)), LearningPolicy.LinUCB(agent.alpha, l2_lambda=agent.ridge))
     model.fit(np.arange(arms), np.zeros(arms), np.zeros((arms, features)))  # leaves the prior

@@ -1,7 +1,7 @@
 """Plain Numba on Bernoulli arms. Each function returns how often it pulled each arm.
 
-Whatever a step leaves unchanged is cached. Where ties matter only at the start, the first arm
-wins them, and the arms are shuffled for each run instead.
+An arm's terms are cached until it is pulled. The arms are shuffled for each run, so that UCB1
+may give ties to the first of them.
 """
 
 from collections.abc import Iterator
@@ -12,32 +12,33 @@ from numpy.random import Generator
 
 from ..suite.workloads import Workload
 from ..suite.worlds import Arms, Floats
-from . import Outcome, Peer, inlined, jit
+from . import Outcome, Peer, inlined, jit, runs_per_call
 
 EPS = 2.0**-52
 
 
 def peers(workload: Workload, world: Arms) -> Iterator[Peer]:
     loop, names = LOOPS[workload.agent.kind]
-    parameters, ordered = [getattr(workload.agent, name) for name in names], world.means
+    parameters = tuple(getattr(workload.agent, name) for name in names)
+    means, runs = world.means, runs_per_call(workload)
 
     def run(seed: int, steps: int = workload.length) -> Outcome:
         rng = np.random.default_rng(seed)
-        means = rng.permutation(ordered)
-        pulls = loop(means, steps, rng, *parameters)
-        return Outcome(steps, np.array([pulls @ (means.max() - means)]))
+        return Outcome(runs * steps, regrets(loop, runs, means, steps, rng, parameters))
 
     run(0, steps=0)
     yield Peer("Numba", run)
 
 
-@inlined
-def argmax(scores: Floats) -> int:
-    best, top = 0, scores[0]
-    for k in range(1, len(scores)):
-        if scores[k] > top:
-            best, top = k, scores[k]
-    return best
+@jit
+def regrets(loop: Any, runs: int, means: Floats, steps: int, rng: Generator, rest: Any) -> Floats:
+    totals, means = np.empty(runs), means.copy()
+    for run in range(runs):
+        for k in range(len(means)):
+            other = int(rng.random() * (k + 1))
+            means[k], means[other] = means[other], means[k]
+        totals[run] = loop(means, steps, rng, *rest) @ (means.max() - means)
+    return totals
 
 
 @inlined
@@ -91,10 +92,10 @@ def rs(means: Floats, steps: int, rng: Generator, aleph: float) -> Floats:
     pulls, value = np.full(len(means), 1e-4), np.full(len(means), 0.5)
     score = pulls * (value - aleph)
     for _ in range(steps):
-        a = argmax(score)
+        a = random_argmax(score, rng)
         pull(a, means, pulls, value, rng)
         score[a] = pulls[a] * (value[a] - aleph)
-    return pulls - 1e-4
+    return pulls - 1e-4  # type: ignore[no-any-return]
 
 
 @jit
@@ -102,7 +103,7 @@ def srs(means: Floats, steps: int, rng: Generator, aleph: float) -> Floats:
     pulls, value, work = np.full(len(means), 1e-4), np.full(len(means), 0.5), np.empty(len(means))
     for _ in range(steps):
         pull(srs_choice(pulls, value, aleph, work, rng), means, pulls, value, rng)
-    return pulls - 1e-4
+    return pulls - 1e-4  # type: ignore[no-any-return]
 
 
 @jit
@@ -155,7 +156,7 @@ def thompson(means: Floats, steps: int, rng: Generator, wins: float, losses: flo
         reward = rng.random() < means[a]
         won[a] += reward
         lost[a] += 1 - reward
-    return won + lost - wins - losses
+    return won + lost - wins - losses  # type: ignore[no-any-return]
 
 
 @jit

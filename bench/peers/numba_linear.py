@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..suite.worlds import Floats
-from . import Outcome, Peer, fast_jit, jit, scored
+from . import Outcome, Peer, jit, scored, vectorised
 from .numba_arms import random_argmax, srs_choice
 
 KINDS = "lin-greedy", "lin-ucb", "lin-ts", "lin-rs", "lin-srs"
@@ -46,7 +46,7 @@ def peers(agent: Any, x: Floats, rewards: Floats) -> Iterator[Peer]:
         yield Peer(f"Numba, {FORMS[form]}", functools.partial(run, form))
 
 
-@fast_jit
+@vectorised
 def multiply(x: Floats, first: int, matrix: Floats, out: Floats, form: int) -> None:
     """out[i] = matrix @ x[first + i]"""
     if form == LOOPS:
@@ -56,13 +56,19 @@ def multiply(x: Floats, first: int, matrix: Floats, out: Floats, form: int) -> N
                 for j in range(x.shape[1]):
                     total += matrix[k, j] * x[first + i, j]
                 out[i, k] = total
-    elif len(out) == 1:
+    else:
+        multiply_by_blas(x, first, matrix, out)
+
+
+@jit
+def multiply_by_blas(x: Floats, first: int, matrix: Floats, out: Floats) -> None:
+    if len(out) == 1:
         np.dot(matrix, x[first], out[0])
     else:
         np.dot(x[first : first + len(out)], matrix.T, out)
 
 
-@fast_jit
+@vectorised
 def quadratic_forms(x: Floats, first: int, products: Floats, out: Floats) -> None:
     for i in range(len(out)):
         for k in range(out.shape[1]):
@@ -72,7 +78,7 @@ def quadratic_forms(x: Floats, first: int, products: Floats, out: Floats) -> Non
             out[i, k] = total
 
 
-@fast_jit
+@vectorised
 def sherman_morrison(
     inverse: Floats, theta: Floats, a: int, x: Floats, t: int, reward: float, v: Floats, known: bool
 ) -> float:
@@ -104,10 +110,10 @@ def woodbury(inverse: Floats, theta: Floats, x: Floats, rewards: Floats, work: F
             inverse[i, j] -= work[i, j]
     gains = weights @ errors
     theta += gains @ y
-    return gains @ errors  # type: ignore[no-any-return]
+    return float(gains @ errors)
 
 
-@fast_jit
+@vectorised
 def add_outer(total: Floats, sign: float, errors: Floats, x: Floats, t: int) -> None:
     for k in range(len(total)):
         error = sign * errors[t % len(errors), k]

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from ..suite.workloads import Workload
 from ..suite.worlds import Floats, Maze
-from . import Outcome, Peer, inlined, jit
+from . import Outcome, Peer, inlined, jit, runs_per_call
 
 Task = tuple[Any, int, int, float, int]  # next states, start, goal, step reward, max_steps
 Learning = tuple[float, float, float]  # learning rate, discount, epsilon
@@ -36,21 +36,27 @@ def peers(workload: Workload, maze: Maze) -> Iterator[Peer]:
         elif agent.kind == "sarsa" and agent.trace:
             loop, parameters = sarsa_lambda, [*parameters, agent.trace]
 
-    def run(seed: int) -> Outcome:
-        steps = loop(task, workload.length, np.random.default_rng(seed), *parameters)
-        return Outcome(steps, np.array([steps]))
+    def run(seed: int, episodes: int = workload.length) -> Outcome:
+        arguments = task, episodes, np.random.default_rng(seed), *parameters
+        steps = repeat(loop, runs_per_call(workload), arguments)
+        return Outcome(steps.sum(), steps)
 
-    loop(task, 0, np.random.default_rng(0), *parameters)
+    run(0, episodes=0)
     yield Peer("Numba", run)
 
 
+@jit
+def repeat(loop: Any, runs: int, arguments: Any) -> Any:
+    return np.array([loop(*arguments) for _ in range(runs)])
+
+
 @inlined
-def greatest(q: Floats, s: int) -> float:
+def greatest(q: Floats, s: np.uint32) -> float:
     return max(q[s, 0], q[s, 1], q[s, 2], q[s, 3])  # type: ignore[no-any-return]
 
 
 @inlined
-def epsilon_greedy(q: Floats, s: int, epsilon: float, rng: Generator) -> int:
+def epsilon_greedy(q: Floats, s: np.uint32, epsilon: float, rng: Generator) -> int:
     u = rng.random()
     if u < epsilon:
         return int(4 * u / epsilon) & 3
@@ -175,6 +181,7 @@ def sarsa_lambda(
     (table, start, goal, cost, limit), (alpha, gamma, epsilon) = task, learning
     q, traces, steps = np.zeros(table.shape), np.zeros(table.size), 0
     flat, traced = q.reshape(-1), np.empty(table.size, np.uint32)
+    cutoff = NEGLIGIBLE if cost else 1e-150  # beside values of 0, even a tiny one decides a choice
     for _ in range(episodes):
         s, end, count = np.uint32(start), steps + limit, 0
         a = epsilon_greedy(q, s, epsilon, rng)
@@ -190,7 +197,7 @@ def sarsa_lambda(
                 rule = traced[i]
                 flat[rule] += change * traces[rule]
                 traces[rule] *= gamma * trace
-                if traces[rule] < NEGLIGIBLE:
+                if traces[rule] < cutoff:
                     traces[rule] = 0.0
                 else:
                     traced[kept] = rule

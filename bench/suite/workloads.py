@@ -163,6 +163,22 @@ MATRIX = [
 ]
 
 
+KINDS = list(dict.fromkeys(workload.agent.kind for workload in HEADLINE + MATRIX))
+
+
+def first_of(kind: str) -> Workload:
+    """The agent's first workload that needs no data file, for the command and live steps."""
+    workloads = (each for each in HEADLINE + MATRIX if not isinstance(each.world, Table | Dataset))
+    return next(workload for workload in workloads if workload.agent.kind == kind)
+
+
+def tiny_runs(settings: int, seeds: int) -> dict[str, Any]:
+    """A sweep of UCB1 on two arms for 100 steps, recorded at 10 points."""
+    agents = {"kind": "ucb1", "c": [1 + i / settings for i in range(settings)]}
+    sizes = {"seeds": seeds, "steps": 100, "record_every": 10}
+    return sizes | {"environment": Arms(2).environment(100), "agent": agents}
+
+
 def on_real_data(folder: Path) -> list[Workload]:
     """Workloads on UCI's Mushroom and Shuttle, and on Moving AI maps with their scenarios."""
     workloads = []
