@@ -26,8 +26,8 @@ _OURS = re.compile(r"(kernels|numba)[/\\].*\.py$|compiling\.py$")
 # The lines with which Numba reports each caller on the way down to the cause.
 _PREAMBLE = re.compile(
     r"Failed in nopython|No implementation of function Function\(<function|>>>|There are|- Of which"
-    r"|Overload |With argument|Rejected as|(\w+Error: )?Failed in|- Resolution failure|Internal error"
-    r"|\w+Error: *$"
+    r"|Overload |With argument|Rejected as|(\w+Error: )?Failed in|- Resolution failure"
+    r"|Internal error|\w+Error: *$"
 )
 
 

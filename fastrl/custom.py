@@ -123,7 +123,7 @@ class BanditAgent(_Own, Agent):
 
 
 class EpisodicAgent(_Own, Agent):
-    """Write ``setup(states, actions)``, ``select(state)`` and ``update`` as the live agents have."""
+    """Write ``setup(states, actions)``, ``select(state)`` and ``update``, as live agents have."""
 
     family, _base = "episodic", guards.OwnLearner
     _methods: ClassVar = {

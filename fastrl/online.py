@@ -191,7 +191,7 @@ def live(agent: Spec, *, arms: int, features: int | None = ..., seed: int = ...)
 def live(
     agent: Spec, *, states: int, actions: int, max_steps: int | None = ..., seed: int = ...
 ) -> LiveLearner: ...
-def live(agent: Spec, *, seed: int = 0, **sizes: int | None) -> LiveAgent:  # type: ignore[misc]
+def live(agent: Spec, *, seed: int = 0, **sizes: int | None) -> LiveAgent:
     """An agent to call step by step. It draws as the run with this ``seed`` does in a sweep.
 
     Bandits take ``arms`` and any ``features``; episodic agents take ``states`` and ``actions``.
@@ -221,7 +221,7 @@ def load_agent(path: str | Path, agent: Spec | None = None) -> Any:
 
 def _restored(settings: Agent, sizes: dict[str, Any], state: dict[str, Any]) -> LiveAgent:
     agent: LiveAgent = live(settings, **sizes)
-    saving.restore(agent._state(), state, agent._block.template)
+    saving.restore(agent._state(), state)
     return agent
 
 

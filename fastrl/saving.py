@@ -1,5 +1,6 @@
 """A live agent's file: an .npz archive of its arrays, with its settings as JSON. No pickle."""
 
+import hashlib
 import json
 import tempfile
 import zipfile
@@ -11,7 +12,6 @@ import numpy as np
 
 from . import registry
 from .errors import InputError
-from .kernels.core.state import Template
 from .settings import Agent
 
 FORMAT = 1
@@ -19,8 +19,14 @@ _HEADER = "fastrl.json"
 
 
 def write(path: Path, agent: Agent, sizes: dict[str, int], state: dict[str, Any]) -> None:
-    header = {"format": FORMAT, "kind": agent.kind, "sizes": sizes}
-    header |= {"own_code": True} if agent.is_own else {"settings": agent.values()}
+    header: dict[str, Any] = {
+        "format": FORMAT,
+        "kind": agent.kind,
+        "sizes": sizes,
+        "digest": _digest(state),
+    }
+    if not agent.is_own:
+        header["settings"] = agent.values()
     arrays: dict[str, Any] = {_HEADER: np.array(json.dumps(header)), **state}
     # Written aside first, so that a failure leaves an earlier file whole.
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
@@ -34,6 +40,9 @@ def read(path: Path, agent: Agent | None) -> tuple[Agent, dict[str, int], dict[s
             state = dict(archive)
         header = json.loads(str(state.pop(_HEADER)))
         version, kind, sizes = header["format"], header["kind"], header["sizes"]
+        # The arrays hold indices that kernels trust, so an edited file must not get through.
+        if version == FORMAT and header["digest"] != _digest(state):
+            raise ValueError("edited")
     except FileNotFoundError:
         raise InputError(f"there is no file {path}") from None
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
@@ -51,7 +60,7 @@ def read(path: Path, agent: Agent | None) -> tuple[Agent, dict[str, int], dict[s
     return agent, sizes, state
 
 
-def restore(fresh: dict[str, Any], saved: dict[str, Any], template: Template) -> None:
+def restore(fresh: dict[str, Any], saved: dict[str, Any]) -> None:
     for name in fresh.keys() | saved.keys():
         ours, theirs = fresh.get(name), saved.get(name)
         if (
@@ -62,3 +71,11 @@ def restore(fresh: dict[str, Any], saved: dict[str, Any], template: Template) ->
             raise InputError(f"its {name} does not fit the agent's settings")
         if theirs.any() or ours.any():  # Unwritten zeros take no memory.
             ours[...] = theirs
+
+
+def _digest(state: dict[str, Any]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(state):
+        digest.update(name.encode())
+        digest.update(np.ascontiguousarray(state[name]).data)
+    return digest.hexdigest()

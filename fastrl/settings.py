@@ -13,7 +13,6 @@ from .errors import InputError, suggestion
 from .parameters import Parameter
 
 if TYPE_CHECKING:
-    from .kernels.core.state import State
     from .problems import Problem
 
 Family = Literal["episodic", "bandit"]
@@ -42,7 +41,7 @@ class Settings:
 
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:
-        return _parameters(cls)
+        return _parameters(cls)  # type: ignore[arg-type]
 
     @classmethod
     def create(cls, values: Mapping[str, Any], folder: Path | None = None) -> Self:
@@ -101,7 +100,7 @@ class Agent(Settings):
                 f" and cannot run in an environment of the {problem.family} family"
             )
 
-    def build(self, problem: Any) -> "State":
+    def build(self, problem: Any) -> Any:
         """Return the kernel's state before the first step."""
         raise NotImplementedError
 

@@ -42,7 +42,7 @@ class _Reinforcer(_Tabular):
         super().check(problem)
         if problem.greatest_reward <= 0:
             raise InputError(
-                f"{self.kind} learns only from positive rewards, and this environment never pays one"
+                f"{self.kind} learns only from positive rewards, which this environment never pays"
             )
         if self.monitor and problem.is_own:
             raise InputError("monitor needs the transitions, which your own environment keeps")

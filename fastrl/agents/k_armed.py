@@ -52,6 +52,7 @@ class _Satisficer(_Forgetful):
         return self.aleph == "chernoff"
 
     def _build(self, arms: int, rule: rules.Rule) -> Player:
+        aspiration: satisficing.Aspiration
         if isinstance(self.aleph, str):
             aspiration = (satisficing.Oracle if self.aleph == "oracle" else satisficing.Chernoff)()
         else:

@@ -79,7 +79,7 @@ class Table(_FromTable):
 
     kind = "table"
 
-    path: Annotated[Source | None, "the table, unless contexts and rewards are arrays"] = field(
+    path: Annotated[Source | None, "the table, unless contexts and rewards are arrays"] = field(  # type: ignore[assignment]
         default=None, kw_only=False
     )
     contexts: Annotated[Values, "an array of rows x features, or columns of path"] = ()

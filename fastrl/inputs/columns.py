@@ -103,7 +103,9 @@ class Column:
             return "date", spellings.to_seconds(self.cells)
         if isinstance(self.cells.dtype, pd.CategoricalDtype):
             return "text", self.labels()
-        codes, texts, _ = self._distinct
+        codes, texts, numbers = self._distinct
+        if len(texts) and np.isnan(numbers).all() and not texts.str.contains(r"\d").any():
+            return "text", self.labels()
         numbers = self._quantities()
         if not (unread := np.isnan(numbers)).any():
             return "number", self._all_read(numbers, "")

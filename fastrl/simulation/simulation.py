@@ -3,7 +3,8 @@
 import copy
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from .cohort import Cohort, Columns
 from .episodic import EpisodicCohort
 
 
-class Finished(NamedTuple):
+@dataclass(frozen=True)
+class Finished:
     index: Ints  # positions among the simulation's runs
     errors: list[str | None]
     totals: Columns

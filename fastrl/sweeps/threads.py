@@ -2,6 +2,7 @@
 
 import threading
 import time
+from dataclasses import replace
 
 from ..simulation import Simulation, prepare
 from .backlog import Backlog, Job
@@ -79,7 +80,7 @@ class Threads(Crew):
             if finished is not None:
                 # Copied, since a view would keep the Simulation's larger arrays alive.
                 curves = {name: values.copy() for name, values in finished.curves.items()}
-                self.reports.put((job, finished._replace(curves=curves)))
+                self.reports.put((job, replace(finished, curves=curves)))
             with self.changed:
                 self.progress += advanced
                 if self._idle > len(self._shared) and (half := simulation.split()):

@@ -112,7 +112,9 @@ class KLUCB(Optimist):
         counts, means = self.estimates.counts, self.estimates.means
         for i in range(0, len(counts), WIDTH):
             mean = load(means, i)
-            saving = if_at_least(mean, self.level, 0.0, 0.0 - self.cost(load(counts, i), mean, load(self.h, i)))
+            saving = if_at_least(
+                mean, self.level, 0.0, 0.0 - self.cost(load(counts, i), mean, load(self.h, i))
+            )
             store(self.savings, i, if_at_least(mean, 0.0, saving, ABSENT))
         self.savings[leader] = ABSENT
         most = greatest(self.savings)

@@ -64,7 +64,7 @@ class Odds(State):
 
     def draw(self, rng: Stream) -> int:
         group = roulette(self.sums, rng) if self.is_grouped else 0
-        return group * self.weights.shape[1] + roulette(self.weights[group], rng)
+        return group * len(self.weights[0]) + roulette(self.weights[group], rng)
 
     def share(self, arm: int) -> float:
         whole = sum_of(self.sums) if self.is_grouped else sum_of(self.weights[0])
@@ -144,7 +144,11 @@ class Thompson(Player):
     ) -> None:
         super().__init__()
         self.arms, self.retention = arms, retention
-        self.successes, self.failures, self.scores = padded(arms), padded(arms), padded(arms, 0, ABSENT)
+        self.successes, self.failures, self.scores = (
+            padded(arms),
+            padded(arms),
+            padded(arms, 0, ABSENT),
+        )
         self.a, self.b = Gammas(arms, prior_successes), Gammas(arms, prior_failures)
 
     def select(self, x: Floats) -> int:

@@ -47,7 +47,7 @@ class StateType(types.Type):  # type: ignore[misc]
 
 @functools.cache
 def state_type(layout: Layout) -> Any:
-    return _with_methods(layout.cls)(layout)
+    return _with_methods(layout.cls)(layout)  # type: ignore[arg-type]
 
 
 @functools.cache

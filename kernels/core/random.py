@@ -82,10 +82,10 @@ class Stream(State):
     def gamma(self, shape: float) -> float:
         """A Gamma(shape, 1) draw."""
         draw = self.gamma_from(shape + (shape < 1), self.normal(), self.uniform())
-        return draw * (1 - self.uniform()) ** (1 / shape) if shape < 1 else draw  # type: ignore[no-any-return]
+        return draw * (1 - self.uniform()) ** (1 / shape) if shape < 1 else draw
 
     def gamma_from(self, shape: float, z: float, u: float) -> float:
-        """Marsaglia and Tsang's (2000) method for shape >= 1, given its first normal and uniform."""
+        """Marsaglia and Tsang's (2000) method for shape >= 1, from its first two draws."""
         d = shape - 1 / 3
         while True:
             v = (1 + z / math.sqrt(9 * d)) ** 3

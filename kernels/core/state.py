@@ -5,9 +5,11 @@ method is compiled when a kernel first calls it, and sees ``self`` as the addres
 the class picks each method at compile time, and nothing is boxed or reference-counted.
 """
 
+import functools
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -55,13 +57,13 @@ def filled(
 ) -> NDArray[Any]:
     """Each run's own array. Sizes may be ``fixed``, and zeros take no memory until written."""
     shape = shape if isinstance(shape, tuple) else (shape,)
-    return cast(NDArray[Any], ArraySpec(shape, np.dtype(dtype), content))
+    return cast("NDArray[Any]", ArraySpec(shape, np.dtype(dtype), content))
 
 
 def shared(array: NDArray[Any], columns: int | None = None) -> NDArray[Any]:
     """One array that all runs read. ``columns`` may give its last size as ``fixed``."""
     shape = array.shape if columns is None else (*array.shape[:-1], columns)
-    return cast(NDArray[Any], ArraySpec(shape, array.dtype, np.ascontiguousarray(array), True))
+    return cast("NDArray[Any]", ArraySpec(shape, array.dtype, np.ascontiguousarray(array), True))
 
 
 class ArrayForm(NamedTuple):
@@ -76,13 +78,16 @@ class Constant(NamedTuple):
     value: int | str
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Layout:
     """All that compiled code needs to know of a state: each attribute's form and 8-byte slot."""
 
     cls: type[State]
     fields: tuple[tuple[str, Any, int], ...]
 
 
+# Equal layouts are one object, so that they are quick to compare and to look up.
+_layout: Callable[..., Layout] = functools.cache(Layout)
 SCALARS: dict[type, str] = {float: "d", int: "q", Natural: "q", bool: "q", np.uint64: "Q"}
 
 
@@ -108,7 +113,8 @@ class Template:
         words, formats, fields = self._words, self._formats, []
         first = len(words)
         for name, value in vars(state).items():
-            slot, form = len(words), type(value)
+            slot = len(words)
+            form: Any = type(value)
             if form in SCALARS:
                 self.scalars.append((prefix + name, slot, SCALARS[form]))
                 words.append(value)
@@ -125,7 +131,7 @@ class Template:
             else:
                 form = self._flatten(value, f"{prefix}{name}.")
             fields.append((name, form, slot - first))
-        return Layout(type(state), tuple(fields))
+        return _layout(type(state), tuple(fields))
 
 
 class Block:
@@ -139,9 +145,9 @@ class Block:
         self.rows = memory[skip : skip + count * template.nbytes].reshape(count, -1)
         self.addresses = start + skip + template.nbytes * np.arange(count)
         self.rows[:, : len(template.header)] = np.frombuffer(template.header, np.uint8)
-        words = self.rows.view(np.int64)
-        for _, slot, array, offset in template.arrays:
-            words[:, slot] += self.addresses
+        slots = [slot for _, slot, _, _ in template.arrays]
+        self.rows.view(np.int64)[:, slots] += self.addresses[:, None]
+        for _, _, array, offset in template.arrays:
             if type(array.content) is not int or array.content:
                 self._view(offset, array.shape, array.dtype)[:] = array.content
 

@@ -23,6 +23,7 @@ class Vector(Protocol):
     def __sub__(self, other: "Vector | float") -> "Vector": ...
     def __mul__(self, other: "Vector | float") -> "Vector": ...
     def __truediv__(self, other: "Vector | float") -> "Vector": ...
+    def __radd__(self, other: float) -> "Vector": ...
     def __rsub__(self, other: float) -> "Vector": ...
     def __rmul__(self, other: float) -> "Vector": ...
     def __rtruediv__(self, other: float) -> "Vector": ...
@@ -108,6 +109,10 @@ def _shift_to_exponent(b: Any, x: Any) -> Any:
     return b.bitcast(b.shl(b.bitcast(x, words), words([52] * WIDTH)), DOUBLES)
 
 
+def _expect(context: Any, b: Any, kinds: Any, condition: Any) -> Any:
+    return _call(b, "expect.i1", condition, cgutils.true_bit, returns=condition.type)
+
+
 def _opaque(context: Any, b: Any, kinds: Any, value: Any) -> Any:
     return b.asm(ir.FunctionType(WORD, [WORD]), "", "=r,0", [value], side_effect=True)
 
@@ -149,7 +154,7 @@ def count_bits(mask: int) -> int: """How many bits are set."""
 def lowest_bit(mask: int) -> int: """The position of the lowest bit that is set."""
 @primitive(types.int64, _opaque)
 def opaque(value: int) -> int: """The same value, through no instruction that can be moved."""
-@primitive(types.boolean, lambda c, b, kinds, x: _call(b, "expect.i1", x, x.type(1), returns=x.type))
+@primitive(types.boolean, _expect)
 def likely(condition: bool) -> bool: """The same value; the code for False is put out of the way."""
 # fmt: on
 

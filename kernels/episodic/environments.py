@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from ..core.random import Seeded
 from ..core.state import Floats, Indices, Ints, fixed, natural, shared
 
-
 INTO_GOAL = 1 << 31  # marks a move that ends the episode
 
 

@@ -109,7 +109,11 @@ class LinTS(LinearPlayer):
         self, model: Regression, arms: int, warmup: int, shape: float, scale: float, squared: bool
     ) -> None:
         super().__init__(model, arms, warmup)
-        self.gammas, self.prior_scale, self.squared = Gammas(arms, shape, weight=0.5), scale, squared
+        self.gammas, self.prior_scale, self.squared = (
+            Gammas(arms, shape, weight=0.5),
+            scale,
+            squared,
+        )
         self.bonuses = Bonuses(arms, padded_size(model.features), model.inverses.ridge)
 
     def choose(self) -> int:

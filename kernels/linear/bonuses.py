@@ -10,7 +10,19 @@ import math
 from ..core.arrays import PRESENT, dot, fill, greatest, padded
 from ..core.choice import count_at_least, first_at_least
 from ..core.state import Floats, State, filled
-from ..core.vector import WIDTH, at_least, fma, load, lowest_bit, maximum, minimum, splat, store, top, total
+from ..core.vector import (
+    WIDTH,
+    at_least,
+    fma,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    splat,
+    store,
+    top,
+    total,
+)
 from .inverse import position
 from .regression import Regression
 
