@@ -75,7 +75,7 @@ def _load_or_compile(function: Callable[..., Any], layout: Layout, argument_type
 
     call.__qualname__ = name
     signature = INT, types.Tuple(argument_types)
-    options = OPTIONS | {"no_cpython_wrapper": False, "forceinline": False, "nogil": True}
+    options = {"error_model": OPTIONS["error_model"], "no_cfunc_wrapper": True, "nogil": True}
     (result,) = numba.njit([signature], **options)(call).overloads.values()
     if not result.library.has_dynamic_globals:
         with contextlib.suppress(OSError):  # Without a writable cache, each process compiles.

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from numba import extending, types
 
+from .pipeline import Inlined
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Division by zero gives inf or nan, as in NumPy. No fastmath: it would reorder sums, and with them
@@ -15,6 +17,7 @@ OPTIONS: dict[str, Any] = {
     "forceinline": True,
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
+    "pipeline_class": Inlined,
 }
 
 
