@@ -7,8 +7,9 @@ import fastrl
 STANDARD_ERRORS = 4.5  # a right agent fails about one such comparison in 150,000
 
 
-def label(settings):
-    return " ".join(str(getattr(value, "__name__", value)) for value in settings.values())
+def label(case):
+    values = case.values() if isinstance(case, dict) else case
+    return " ".join(str(getattr(value, "__name__", value)) for value in values)
 
 
 def simulate(agent, environment, seeds=1, **horizon):

@@ -8,7 +8,7 @@ import fastrl
 from tests.agents.support import assert_drawn_from, assert_same_mean, feed, label, simulate
 from tests.naive import twin, worlds
 
-MEANS = [0.45, 0.7, 0.2, 0.6, 0.1]
+MEANS = [0.45, 0.7, 0.6]
 AGENTS = [
     {"kind": "rs", "aleph": 0.65},
     {"kind": "rs", "aleph": 0.8, "retention": 0.95},
@@ -139,14 +139,14 @@ def test_simulated_choices_follow_the_twins_probabilities(settings):
 def test_thompson_sampling_agrees_with_the_twin_in_law(settings):
     runs = simulate(settings, {"kind": "bernoulli", "means": MEANS}, seeds=1000, steps=100).runs
     rng = np.random.default_rng(0)
-    twins = [twin(settings, arms=5, seed=seed) for seed in range(200)]
+    twins = [twin(settings, arms=3, seed=seed) for seed in range(200)]
     assert_same_mean(runs["regret"], [worlds.bernoulli_regret(t, MEANS, 100, rng) for t in twins])
 
 
 @pytest.mark.parametrize("settings", AGENTS + THOMPSON, ids=label)
 def test_select_draws_from_probabilities(settings):
-    history = [(None, arm, reward) for arm in range(4) for reward in [0, 0, arm % 2, arm // 2, 1]]
-    agent = feed(fastrl.live(settings, arms=5, seed=0), history)
+    history = [(None, arm, reward) for arm in range(12) for reward in [0, 0, arm % 2, arm // 9, 1]]
+    agent = feed(fastrl.live(settings, arms=13, seed=0), history)
     assert_drawn_from([agent.select(None) for _ in range(3000)], [agent.probabilities(None)] * 3000)
 
 

@@ -12,7 +12,7 @@ from tests.naive import TWINS, worlds
 AGENTS = built_in(Agent)
 ROOM = "S..#\n.#..\n...G"
 WORLD = worlds.maze(ROOM)
-CONTEXTS = np.random.default_rng(0).random((200, 4))
+CONTEXTS = np.random.default_rng(0).random((200, 5))
 REWARDS = np.random.default_rng(1).random((200, 3)) * CONTEXTS[:, :3] ** 0.3
 NUMBERS = {"aleph": 0.45, "batch": 3, "warmup": 2, "window": 1, "planning": 2}
 # Some parameters matter only beside another's value, or another agent's default.
@@ -37,7 +37,7 @@ def settings(kind, **changes):
 
 
 def live(kind, seed=0, **changes):
-    sizes = {"arms": 3, "features": 4} if is_bandit(kind) else WORLD.sizes
+    sizes = {"arms": 3, "features": 5} if is_bandit(kind) else WORLD.sizes
     return fastrl.live(settings(kind, **changes), **sizes, seed=seed)
 
 
@@ -112,8 +112,10 @@ def bad_updates(kind):
     yield from ((CONTEXTS[0], 0, bad) for bad in (np.nan, np.inf, -np.inf, None))
     yield from ((CONTEXTS[0], bad, 1) for bad in (-1, 3, 0.5))
     if kind.startswith("lin-"):
-        yield from ((x, 0, 1) for x in (None, [1, 2, 3], [1, 2, 3, np.nan], [np.inf, 2, 3, 4]))
-        yield [1e200, 0, 0, 0], 0, 1
+        yield from (
+            (x, 0, 1) for x in (None, [1, 2, 3], [1, 2, 3, 4, np.nan], [np.inf, 2, 3, 4, 5])
+        )
+        yield [1e200, 0, 0, 0, 0], 0, 1
 
 
 @every_agent
@@ -125,7 +127,7 @@ def test_bad_input_is_refused_and_leaves_the_agent_as_it_was(kind):
             troubled.update(*update)
     if kind.startswith("lin-"):
         with pytest.raises(ValueError):
-            troubled.select([1, 2, 3, np.nan])
+            troubled.select([1, 2, 3, 4, np.nan])
     assert play(troubled, 50) == play(left_alone, 50)
 
 

@@ -98,9 +98,16 @@ def test_a_self_loop_collects_credit_from_every_exit(ratio, loop):
     assert agent.weights.tolist() == [[loop, 2, 2, 2]]
 
 
-@pytest.mark.parametrize(("states", "actions", "ending"), [(7, 3, 0.05), (40, 5, 0.001)])
-@pytest.mark.parametrize("settings", LEARNERS, ids=label)
-def test_weights_and_choices_match_the_twin_on_arbitrary_steps(settings, states, actions, ending):
+@pytest.mark.parametrize(
+    ("settings", "shape"),
+    [  # states, actions, and the chance that a step ends an episode
+        *itertools.product(LEARNERS, [(7, 3, 0.05), (40, 4, 0.001)]),
+        *itertools.product(WHOLE_RUNS[:3], [(5, 9, 0.05)]),
+    ],
+    ids=label,
+)
+def test_weights_and_choices_match_the_twin_on_arbitrary_steps(settings, shape):
+    states, actions, ending = shape
     sizes = {"states": states, "actions": actions}
     agent, naive = fastrl.live(settings, **sizes, seed=0), twin(settings, **sizes)
     chosen, expected = [], []

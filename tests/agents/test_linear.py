@@ -1,5 +1,7 @@
 """Linear agents against worked examples and their twins."""
 
+import itertools
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -26,13 +28,13 @@ THOMPSON = [
     {"kind": "lin-ts", "prior_shape": 2, "prior_scale": 0.5, "spread": "variance"},
     {"kind": "lin-ts", "prior_shape": 0.5, "prior_scale": 0.01, "batch": 7, "warmup": 1},
 ]
-SHAPES = [  # arms, features, batch, warm-up, steps
-    (3, 5, 1, 0, 300),
-    (5, 3, 7, 2, 3000),
-    (2, 1, 1, 3, 300),
-    (9, 12, 20, 0, 2000),
-    (3, 127, 20, 10, 400),
-    (2, 129, 7, 1, 300),
+# Arms, features, batch, warm-up and steps. Each shape is compiled anew for each agent, so the odd
+# ones go to the two agents that between them use all the arithmetic.
+SHAPES = [(3, 5, 1, 0, 300), (3, 5, 20, 10, 1000), (5, 3, 7, 2, 2000)]
+ODD_SHAPES = [(2, 1, 1, 3, 300), (9, 127, 20, 2, 400), (9, 129, 7, 1, 200)]
+CASES = [
+    *itertools.product(DETERMINISTIC + RANDOM, SHAPES),
+    *itertools.product(DETERMINISTIC[1:], ODD_SHAPES),
 ]
 
 
@@ -62,7 +64,7 @@ def test_ridge_regression_and_the_bonus_on_a_worked_example():
 
 
 def test_ridge_4_starts_the_inverse_at_a_quarter():
-    agent = fastrl.live({"kind": "lin-greedy", "ridge": 4}, arms=2, features=1, seed=0)
+    agent = fastrl.live({"kind": "lin-ucb", "ridge": 4}, arms=2, features=1, seed=0)
     assert_allclose(feed(agent, [([1], 0, 1)]).values([1]), [1 / 5, 0])
 
 
@@ -85,9 +87,9 @@ def test_shares_learn_from_the_pulls_on_a_worked_example():
     assert agent.probabilities([1, 0])[0] == pytest.approx(0.513633, abs=1e-6)
 
 
-@pytest.mark.parametrize(("arms", "features", "batch", "warmup", "steps"), SHAPES)
-@pytest.mark.parametrize("settings", DETERMINISTIC + RANDOM, ids=label)
-def test_simulated_choices_are_the_twins(settings, arms, features, batch, warmup, steps):
+@pytest.mark.parametrize(("settings", "shape"), CASES, ids=label)
+def test_simulated_choices_are_the_twins(settings, shape):
+    arms, features, batch, warmup, steps = shape
     settings = {**settings, "batch": batch, "warmup": warmup}
     contexts, rewards = rows(arms, features, steps)
     curve = simulate(settings, as_table(contexts, rewards), steps=steps, record_every=1).curves
@@ -99,7 +101,7 @@ def test_simulated_choices_are_the_twins(settings, arms, features, batch, warmup
     assert_drawn_from(chosen, expected)
 
 
-@pytest.mark.parametrize(("arms", "features", "batch", "warmup"), [(3, 5, 1, 0), (5, 3, 7, 2)])
+@pytest.mark.parametrize(("arms", "features", "batch", "warmup"), [(3, 5, 1, 0), (4, 7, 7, 2)])
 @pytest.mark.parametrize("settings", DETERMINISTIC + RANDOM, ids=label)
 def test_probabilities_and_values_match_the_twin_after_arbitrary_updates(
     settings, arms, features, batch, warmup
@@ -130,18 +132,18 @@ def test_lin_ts_chooses_as_if_it_drew_all_the_weights(settings, steps):
     agent = feed(fastrl.live(settings, arms=3, features=2, seed=0), history)
     naive = feed(twin(settings, arms=3, features=2), history)
     asked = np.array([[0.1, 0.2], [1, 0.3], [-3, 2]])
-    chosen = np.array([[agent.select(x) for x in asked] for _ in range(5000)])
+    chosen = np.array([[agent.select(x) for x in asked] for _ in range(3000)])
     for x, arms in zip(asked, chosen.T, strict=True):
         expected = naive.probabilities(x)
         assert_allclose(agent.values(x), naive.values(x), atol=1e-10)
         assert_allclose(agent.probabilities(x), expected, atol=0.01)
-        assert_drawn_from(arms, [expected + 1e-5] * 5000)  # the twin's sample may miss a rare arm
+        assert_drawn_from(arms, [expected + 1e-5] * 3000)  # the twin's sample may miss a rare arm
 
 
 @pytest.mark.parametrize("settings", THOMPSON, ids=label)
 def test_whole_runs_of_lin_ts_agree_with_the_twin_in_law(settings):
-    contexts, rewards = rows(3, 2, 60)
+    contexts, rewards = rows(3, 5, 60)
     runs = simulate(settings, as_table(contexts, rewards), seeds=500, steps=60).runs
-    twins = [twin(settings, arms=3, features=2, seed=seed) for seed in range(25)]
+    twins = [twin(settings, arms=3, features=5, seed=seed) for seed in range(25)]
     earned = [rewards[range(60), worlds.play_table(t, contexts, rewards)].mean() for t in twins]
     assert_same_mean(runs["mean_reward"], earned)

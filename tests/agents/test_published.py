@@ -56,7 +56,7 @@ def test_only_theorem_1_finds_a_way_through_the_40_x_maze():
         ({"kind": "lin-srs", "aleph": 0.7}, (5242, 576), (2271, 489)),
         ({"kind": "lin-srs", "aleph": 0.6, "satisfied": "proportional"}, (3506, 602), (1644, 523)),
     ],
-    ids=lambda value: label(value) if isinstance(value, dict) else "",
+    ids=label,
 )
 def test_final_regret_in_the_linsrs_papers_environment(agent, bernoulli, mean, rewards):
     expected, sd = bernoulli if rewards == "bernoulli" else mean
