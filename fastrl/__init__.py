@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .analysis.results import Results
     from .custom import BanditAgent, BanditEnvironment, EpisodicAgent, EpisodicEnvironment
     from .online import live, load_agent
+    from .parameters import File
     from .sweeps.api import load, run, sweep
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "BanditEnvironment",
     "EpisodicAgent",
     "EpisodicEnvironment",
+    "File",
     "InputError",
     "Results",
     "agents",
@@ -34,6 +36,7 @@ _HOMES = {
     "analysis.results": ("Results",),
     "custom": ("BanditAgent", "BanditEnvironment", "EpisodicAgent", "EpisodicEnvironment"),
     "online": ("live", "load_agent"),
+    "parameters": ("File",),
     "sweeps.api": ("load", "run", "sweep"),
 }
 

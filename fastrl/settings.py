@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .problems import Problem
 
 Family = Literal["episodic", "bandit"]
+LANES = 8
 
 
 @dataclass_transform(
@@ -74,7 +75,7 @@ class Settings:
 
     def identity(self) -> str:
         """A hash of all that decides the numbers: values, files' contents and code revision."""
-        described = [(name, _describe(value)) for name, value in self.values().items()]
+        described = [(name, _describe(value)) for name, value in sorted(self.values().items())]
         return hashlib.sha256(repr([self._code(), described]).encode()).hexdigest()[:32]
 
     @classmethod
@@ -84,7 +85,7 @@ class Settings:
 
 class Agent(Settings):
     # How many runs to give the kernel at once, for it to overlap their steps.
-    lanes: ClassVar[int] = 8
+    lanes: ClassVar[int] = LANES
     reads_context: ClassVar[bool] = True
 
     @property
@@ -126,10 +127,12 @@ def as_text(value: Any) -> str:
 
 @functools.cache
 def _parameters(cls: Any) -> dict[str, Parameter]:
+    """A class's own parameters come before those that it inherits."""
     hints = get_type_hints(cls, include_extras=True)
+    defaults = {field.name: field.default for field in dataclasses.fields(cls)}
+    names = [name for base in cls.__mro__ for name in vars(base).get("__annotations__", ())]
     return {
-        field.name: Parameter(field.name, hints[field.name], field.default)
-        for field in dataclasses.fields(cls)
+        name: Parameter(name, hints[name], defaults[name]) for name in names if name in defaults
     }
 
 

@@ -78,13 +78,13 @@ class ProfitSharing(_Reinforcer):
         super().check(problem)
         if callable(self.credit):
             require_arguments(self.credit, "t", "reward", "n")
-        if self._memory(problem) > MAX_MEMORY:
+        if min(problem.max_steps, self._credit().reach(problem.greatest_reward)) > MAX_MEMORY:
             raise InputError(
                 f"this credit must remember whole episodes: set max_steps to {MAX_MEMORY:,} or less"
             )
 
     def build(self, problem: EpisodicProblem) -> Learner:
-        states, actions = problem.states, problem.actions
+        states, actions, credit = problem.states, problem.actions, self._credit()
         visits, monitor = profit_sharing.EveryVisit(), profit_sharing.Unmonitored()
         if self.visits == "first":
             visits = profit_sharing.FirstVisit(states, actions)
@@ -97,10 +97,11 @@ class ProfitSharing(_Reinforcer):
             actions,
             self.initial_weight,
             selection=self._selection(actions),
-            credit=self._credit(),
+            credit=credit,
             visits=visits,
             monitor=monitor,
-            memory=self._memory(problem),
+            max_steps=problem.max_steps,
+            reach=credit.reach(problem.greatest_reward),
         )
 
     def _credit(self) -> profit_sharing.Credit:
@@ -109,9 +110,6 @@ class ProfitSharing(_Reinforcer):
         if self.credit == "linear":
             return profit_sharing.Linear()
         return profit_sharing.Geometric(self.ratio, self.initial_weight)
-
-    def _memory(self, problem: EpisodicProblem) -> int:
-        return int(min(problem.max_steps, self._credit().reach(problem.greatest_reward)))
 
 
 class EffectiveRule(_Reinforcer):

@@ -8,7 +8,7 @@ from ..kernels.bandit import driver
 from ..kernels.core.entry import FLOAT, INT, WORD, Entry, array, entry
 from ..kernels.core.state import Ints, Layout
 from ..problems import BanditProblem
-from ..settings import Agent
+from ..settings import LANES, Agent
 from .cohort import Cohort, Columns
 
 FASTEST_CACHE = 32 * 1024  # bytes; runs that take turns should fit in it together
@@ -22,7 +22,7 @@ class BanditCohort(Cohort):
         order = np.argsort(self.words[:, 3], kind="stable")  # so that twins are neighbours
         self.queue = np.stack([self.addresses[order], order])
         fitting = FASTEST_CACHE // self.blocks[0].template.nbytes
-        self.lanes = max(min(self.agent.lanes, fitting), 1)
+        self.lanes = max(min(LANES, fitting), 1)
         self.steps = 0
 
     @staticmethod

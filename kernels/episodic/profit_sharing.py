@@ -151,7 +151,7 @@ class OnPolicyMonitor(Unmonitored):
 class ProfitSharing(Learner):
     """When a reward r ends a sequence of n steps, W[s_t, a_t] += f(t, r, n) for each of them.
 
-    ``memory`` is how many steps back the credit can matter.
+    ``reach`` is how many steps back the credit can matter.
     """
 
     def __init__(
@@ -163,11 +163,13 @@ class ProfitSharing(Learner):
         credit: Credit,
         visits: EveryVisit,
         monitor: Unmonitored,
-        memory: int,
+        max_steps: int,
+        reach: float,
     ) -> None:
         super().__init__(states, actions, initial_weight, selection)
         self.credit, self.visits, self.monitor = credit, visits, monitor
-        self.mask = natural((1 << (memory - 1).bit_length()) - 1)
+        self.needs_all = reach > max_steps
+        self.mask = natural((1 << (int(min(reach, max_steps)) - 1).bit_length()) - 1)
         self.trail = filled(self.mask + 1, dtype=np.uint32)  # a ring of the sequence's rules
         self.length = natural()
         self.began = 0
@@ -180,14 +182,17 @@ class ProfitSharing(Learner):
         self.trail[t & self.mask] = rule
         self.length = t + 1
         self.visits.note(state, rule, self.began + t + 1, self.began)
-        if reward > 0:
-            self.reinforce(reward, t + 1)
         if reward > 0 or terminated or truncated:
-            self.began += t + 1
             self.length = 0
+            if reward > 0:
+                self.reinforce(reward, t + 1)
+            self.began += t + 1
 
     def reinforce(self, reward: float, n: int) -> None:
         width, mask = self.weights.shape[1], self.mask
+        if n > mask + 1 and self.needs_all:
+            self.began += n
+            raise ValueError("an episode was longer than max_steps, so its reward is dropped")
         t, credit, oldest = n - 1, self.credit.last(reward, n), max(n - 1 - mask, 0)
         while not self.credit.is_spent(credit):
             rule = self.trail[t & mask]
@@ -196,8 +201,6 @@ class ProfitSharing(Learner):
             self.monitor.note(self.weights[state], state, rule % width, given)
             self.weights.flat[rule] += given
             if t == oldest:
-                if t:
-                    raise ValueError("an episode was longer than max_steps")
                 break
             t -= 1
             credit = self.credit.earlier(credit, t, reward, n)

@@ -43,6 +43,7 @@ class LinearPlayer(Player):
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.see(x)
+        self.model.admit(arm)
         self.feed_back(x, arm, reward)
 
     def values(self, x: Floats, out: Floats) -> None:

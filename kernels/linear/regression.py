@@ -11,6 +11,7 @@ from .inverse import Inverses
 from .tiles import multiply
 
 TOLERANCE = 2e-7
+LARGEST_FORM = 1e9  # Subtracting u u' cancels as many digits as x'P x has.
 ILL_CONDITIONED = (
     "the features are too badly scaled or too collinear for a linear model to stay accurate:"
     " standardise them, or raise ridge"
@@ -55,6 +56,13 @@ class Regression(State):
     def context(self) -> Floats:
         return self.contexts[self.count]  # type: ignore[no-any-return]
 
+    def admit(self, arm: int) -> None:
+        """Refuse the context last seen while that still leaves the model whole."""
+        x = self.context()
+        is_large = dot(x, x) >= LARGEST_FORM * self.inverses.ridge
+        if is_large and dot(x, self.inverses.times(arm, x)) >= LARGEST_FORM:
+            raise ValueError(ILL_CONDITIONED)
+
     def add(self, arm: int, reward: float) -> bool:
         """Note the outcome for the context last seen. Return whether that ended a batch."""
         self.arms[self.count], self.rewards[self.count] = arm, reward
@@ -86,10 +94,10 @@ class Regression(State):
         """Stop before rounding shows in the results.
 
         If P is off by a factor 1 ± δ, then ``echo`` = x'P A v misses ``along`` = x'v by up to
-        δ sqrt(x'P x v'A v). And subtracting u u' cancels as many digits as the form has.
+        δ sqrt(x'P x v'A v).
         """
         allowed = TOLERANCE**2 * form * self.probe_size[arm]
-        self.require(form < 1e9 and (echo - along) ** 2 <= allowed)
+        self.require(form < LARGEST_FORM and (echo - along) ** 2 <= allowed)
         add_scaled(self.probed[arm], along, x)
         self.probe_size[arm] += along * along
 

@@ -200,3 +200,22 @@ def test_reaching_the_goal_on_the_last_allowed_step_is_a_success(tmp_path, max_s
 def test_greedy_evaluation_of_equal_weights_ends_in_failure():
     runs = simulate({"kind": "profit-sharing"}, DYNA, steps=5).runs
     assert runs["greedy_length"].isna().all()
+
+
+def test_an_outlier_leaves_a_live_model_whole():
+    agent = fastrl.live("lin-ucb", arms=3, features=5)
+    agent.update(np.ones(5), 0, 1.0)
+    with pytest.raises(ValueError, match="standardise"):
+        agent.update([5e6, 35, 1, 0, 2], 0, 1.0)
+    assert agent.values(np.ones(5)) == pytest.approx([5 / 6, 0, 0])
+
+
+def test_an_overlong_live_episode_changes_no_weight():
+    spec = {"kind": "profit-sharing", "credit": "linear", "initial_weight": 1}
+    agent = fastrl.live(spec, states=2, actions=2, max_steps=4)
+    for _ in range(10):
+        agent.update(0, 0, 0.0, 0, False, False)
+    with pytest.raises(ValueError, match="max_steps"):
+        agent.update(0, 1, 1.0, 1, True, False)
+    agent.update(0, 1, 1.0, 1, True, False)
+    assert agent.weights.tolist() == [[1, 2], [1, 1]]

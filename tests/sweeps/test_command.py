@@ -1,5 +1,6 @@
 """fastrl sweep and fastrl list."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -58,7 +59,7 @@ def test_failed_runs_give_status_1(command, monkeypatch):
 
     def failing(simulation):
         finished = advance(simulation)
-        return finished._replace(errors=["it broke"] * len(finished.errors))
+        return replace(finished, errors=["it broke"] * len(finished.errors))
 
     monkeypatch.setattr(Simulation, "advance", failing)
     status, _, err = command("sweep arms.toml")
