@@ -91,22 +91,23 @@ class Cohort:
 
     def results(self, numbers: Ints) -> tuple[Columns, Columns]:
         """The totals and curves of finished runs. Means come from running sums, by difference."""
-        sums = np.zeros((len(self.names), len(numbers), len(self.marks) + 1))
-        sums[..., 1:] = self.sums[numbers].transpose(2, 0, 1)
-        times = np.searchsorted(self.marks, np.append(0, self.horizon.points), side="right")
-        tenth = np.searchsorted(self.marks, self.horizon.length - self.last_tenth, side="right")
-        recorded = sums[..., times]
-        with np.errstate(invalid="ignore"):
-            means, curve = sums[..., -1], np.diff(recorded)
-            final = means - sums[..., tenth]
-            means, final, curve = means / means[0], final / final[0], curve / curve[0]
+        sums = self.sums[numbers]
+        points = np.searchsorted(self.marks, self.horizon.points)
+        tenth = self.marks == self.horizon.length - self.last_tenth  # nowhere, in a run of one
+        whole = sums[:, -1]
+        final = whole - sums[:, tenth].sum(axis=1)
         totals, curves = {}, {}
-        for row, name in enumerate(self.names[1:], 1):
-            if name == "regret":
-                totals[name], curves[name] = sums[row, :, -1], recorded[row, :, 1:]
-            else:
-                totals[f"mean_{name}"], totals[f"final_{name}"] = means[row], final[row]
-                curves[name] = curve[row]
+        counts = np.diff(sums[:, points, 0], prepend=0)
+        with np.errstate(invalid="ignore"):
+            for column, name in enumerate(self.names[1:], 1):
+                recorded = np.ascontiguousarray(sums[:, points, column])
+                if name == "regret":
+                    totals[name], curves[name] = whole[:, column].copy(), recorded
+                else:
+                    totals[f"mean_{name}"] = whole[:, column] / whole[:, 0]
+                    totals[f"final_{name}"] = final[:, column] / final[:, 0]
+                    recorded[:, 1:] -= recorded[:, :-1]
+                    curves[name] = recorded / counts
         return totals | self._own_totals(numbers), curves
 
     def _own_totals(self, numbers: Ints) -> Columns:

@@ -137,13 +137,14 @@ class Logistic(Bandit):
         if has_twin:
             self.copy(twin, steps)
             return
-        for row in range(steps):
-            while not self.try_context(row, self.rng):
-                pass
+        row, chances = 0, self.chances
+        while row < steps:  # A context that fails is overwritten, so there is no branch to miss.
             self.luck[row] = self.rng.uniform()
-            for i in range(0, len(self.logits), WIDTH):
-                odds_against = exp(0.0 - maximum(load(self.logits, i), -700.0))
-                store(self.chances[row], i, 1 / (1 + odds_against))
+            passes = self.try_context(row, self.rng)
+            copy(chances[row], self.logits)
+            row += passes
+        for i in range(0, steps * chances.shape[1], WIDTH):
+            store(chances, i, 1 / (1 + exp(0.0 - maximum(load(chances, i), -700.0))))
 
     def copy(self, twin: "Logistic", steps: int) -> None:
         self.rng.copy(twin.rng)

@@ -9,7 +9,7 @@ then, P is ``tiles - Σ u u'``.
 
 import numpy as np
 
-from ..core.arrays import fill, set_scaled
+from ..core.arrays import UNROLLED
 from ..core.jit import kernel
 from ..core.state import Floats, State, filled, fixed
 from ..core.vector import WIDTH, fma, lane, load, prefetch, splat, store, total
@@ -53,9 +53,11 @@ class Inverses(State):
     def __init__(self, arms: int, size: int, ridge: float) -> None:
         self.ridge = ridge
         self.tiles, self.y = filled((arms, packed_size(size))), filled(size)
-        self.pending = filled((arms, fixed(1) if size <= SMALL else DELAY, size))
-        self.counts = filled(arms, dtype=np.uint32)  # of the pending vectors; the rest are 0
-        self.delays = fixed(size > SMALL)
+        self.delay = fixed(1 if size <= SMALL else DELAY)
+        # The pending vectors lie side by side, four numbers at a time. Unused places hold 0.
+        size_in_vectors = fixed(size // WIDTH) if size <= UNROLLED else size // WIDTH
+        self.pending = filled((arms, size_in_vectors, self.delay, fixed(WIDTH)))
+        self.counts = filled(arms, dtype=np.uint32)
 
     def start(self, features: int) -> None:
         for tiles in self.tiles:
@@ -76,10 +78,10 @@ class Inverses(State):
             at += TILE
         pending = self.pending[arm]
         for row in range(0, self.waiting(arm), WIDTH):
-            c = -1.0 * four_dots(pending, row, x)
+            c = -1.0 * four_dots(pending, row * WIDTH, self.delay, x)
             weights = splat(lane(c, 0)), splat(lane(c, 1)), splat(lane(c, 2)), splat(lane(c, 3))
             for j in range(0, len(x), WIDTH):
-                tile = load_tile(pending, row * len(x) + j, len(x))
+                tile = load_tile(pending, row * WIDTH + j * self.delay, WIDTH)
                 store(y, j, combine(load(y, j), tile, weights))
         return y
 
@@ -95,16 +97,17 @@ class Inverses(State):
             halves = fma(row_sums(sums), load(x, i), halves)
             at += TILE
         for row in range(0, self.waiting(arm), WIDTH):
-            c = four_dots(self.pending[arm], row, x)
+            c = four_dots(self.pending[arm], row * WIDTH, self.delay, x)
             halves = fma(c, -0.5 * c, halves)
         return 2 * total(halves)
 
     def subtract(self, arm: int, scale: float, y: Floats) -> None:
         """P -= u u', where u = scale * y."""
-        pending, count = self.pending[arm], self.waiting(arm)
-        set_scaled(pending[count], scale, y)
+        pending, count, delay = self.pending[arm], self.waiting(arm), self.delay
+        for j in range(0, len(y), WIDTH):
+            store(pending, count * WIDTH + j * delay, scale * load(y, j))
         self.counts[arm] = count + 1
-        if count + 1 < len(pending):
+        if count + 1 < delay:
             return
         tiles, at = self.tiles[arm], 0
         for i in range(0, len(y), WIDTH):
@@ -112,13 +115,13 @@ class Inverses(State):
                 k = min(j + WIDTH, i)  # An odd tile out is paired with itself.
                 at_j, at_k = at + j * WIDTH, at + k * WIDTH
                 pair = read(tiles, at_j), read(tiles, at_k)
-                first, second = add_outer_products(pair, -1.0, pending, i, pending, j, k)
-                store_tile(tiles, at_j, WIDTH, first)
-                store_tile(tiles, at_k, WIDTH, second)
+                pair = add_outer_products(pair, -1.0, pending, i * delay, pending, j * delay, k * delay)
+                store_tile(tiles, at_j, WIDTH, pair[0])
+                store_tile(tiles, at_k, WIDTH, pair[1])
             at += (i + WIDTH) * WIDTH
         self.counts[arm] = 0
-        for row in range(len(pending) if self.delays else 0):
-            fill(pending[row], 0.0)
+        for j in range(0, pending.size if delay > 1 else 0, WIDTH):
+            store(pending, j, splat(0.0))
 
     def waiting(self, arm: int) -> int:
-        return int(self.counts[arm]) if self.delays else 0
+        return int(self.counts[arm]) if self.delay > 1 else 0

@@ -53,23 +53,24 @@ def row_sums(tile: Tile) -> Vector:
 
 
 @kernel
-def four_dots(matrix: Floats, row: int, x: Floats) -> Vector:
-    """``matrix[row : row + 4] @ x``"""
-    size, even, odd = len(x), zeros(), zeros()  # two sums, so that neither waits on the last
-    for j in range(0, size - WIDTH, 2 * WIDTH):
-        even = accumulate(even, load_tile(matrix, row * size + j, size), load(x, j))
-        odd = accumulate(odd, load_tile(matrix, row * size + j + WIDTH, size), load(x, j + WIDTH))
-    if size & WIDTH:
-        j = size - WIDTH
-        even = accumulate(even, load_tile(matrix, row * size + j, size), load(x, j))
-    return row_sums(accumulate(even, odd, splat(1.0)) if size > WIDTH else even)
+def four_dots(matrix: Floats, at: int, step: int, x: Floats) -> Vector:
+    """Four rows times x. Their tile for the columns from j lies at ``at + j * step``."""
+    stride, last = matrix.shape[-1], len(x) - WIDTH
+    even = odd = zeros()  # two sums, so that neither waits on the last
+    for j in range(0, last, 2 * WIDTH):
+        k = j + WIDTH
+        even = accumulate(even, load_tile(matrix, at + j * step, stride), load(x, j))
+        odd = accumulate(odd, load_tile(matrix, at + k * step, stride), load(x, k))
+    if len(x) & WIDTH:
+        even = accumulate(even, load_tile(matrix, at + last * step, stride), load(x, last))
+    return row_sums(accumulate(even, odd, splat(1.0)) if last else even)
 
 
 @kernel
 def multiply(matrix: Floats, x: Floats, product: Floats) -> None:
     """``product = matrix @ x``, leaving the padding of ``product`` absent."""
     for row in range(0, len(product), WIDTH):
-        dots = four_dots(matrix, row, x)
+        dots = four_dots(matrix, row * len(x), 1, x)
         store(product, row, if_at_least(load(product, row), PRESENT, dots, ABSENT))
 
 
@@ -77,10 +78,13 @@ def multiply(matrix: Floats, x: Floats, product: Floats) -> None:
 def add_outer_products(
     tiles: tuple[Tile, Tile], sign: float, left: Floats, i: int, right: Floats, j: int, k: int
 ) -> tuple[Tile, Tile]:
-    """Add the tiles at (i, j) and (i, k) of ``sign * left.T @ right``. Two keep the FPU busy."""
+    """Add two tiles of ``sign * left.T @ right``, which is enough to keep the processor busy.
+
+    Their columns start at ``left.flat[i]``, and at ``right.flat[j]`` and ``right.flat[k]``.
+    """
     first, second = tiles
-    for row in range(len(left)):
-        column, at = spread(left, row * left.shape[1] + i), row * right.shape[1]
-        first = accumulate(first, column, sign * load(right, at + j))
-        second = accumulate(second, column, sign * load(right, at + k))
+    for row in range(left.shape[-2]):
+        column, at = spread(left, i + row * left.shape[-1]), row * right.shape[-1]
+        first = accumulate(first, column, sign * load(right, j + at))
+        second = accumulate(second, column, sign * load(right, k + at))
     return first, second
