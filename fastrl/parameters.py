@@ -26,6 +26,8 @@ def locate(value: Any, info: ValidationInfo) -> Path:
 
 
 def _locate_table(value: Any, info: ValidationInfo) -> Any:
+    if hasattr(value, "to_pandas"):  # Arrow's and Polars' tables
+        return value.to_pandas()
     return value if hasattr(value, "columns") else locate(value, info)
 
 

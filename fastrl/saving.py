@@ -19,6 +19,8 @@ _HEADER = "fastrl.json"
 
 
 def write(path: Path, agent: Agent, sizes: dict[str, int], state: dict[str, Any]) -> None:
+    if not path.parent.is_dir():
+        raise InputError(f"cannot save {path}: there is no folder {path.parent}")
     header: dict[str, Any] = {
         "format": FORMAT,
         "kind": agent.kind,

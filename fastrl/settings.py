@@ -155,5 +155,7 @@ def _describe(value: Any) -> object:
         return fingerprint(value)
     import pandas as pd
 
-    rows = pd.util.hash_pandas_object(value, index=False).to_numpy()
+    # Cells may be anything, such as lists, but each has a text.
+    cells = [col.map(repr) if col.dtype == object else col for _, col in value.items()]
+    rows = np.array([pd.util.hash_pandas_object(column, index=False) for column in cells])
     return list(map(str, value.dtypes.items())), _describe(rows)

@@ -115,7 +115,9 @@ class Inverses(State):
                 k = min(j + WIDTH, i)  # An odd tile out is paired with itself.
                 at_j, at_k = at + j * WIDTH, at + k * WIDTH
                 pair = read(tiles, at_j), read(tiles, at_k)
-                pair = add_outer_products(pair, -1.0, pending, i * delay, pending, j * delay, k * delay)
+                pair = add_outer_products(
+                    pair, -1.0, pending, i * delay, pending, j * delay, k * delay
+                )
                 store_tile(tiles, at_j, WIDTH, pair[0])
                 store_tile(tiles, at_k, WIDTH, pair[1])
             at += (i + WIDTH) * WIDTH
