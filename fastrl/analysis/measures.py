@@ -106,6 +106,8 @@ def measured(runs: pd.DataFrame, measure: Measure = None) -> pd.DataFrame:
         if not measure.index.equals(runs.index):
             raise InputError("a Series used as a measure must have the index of results.runs")
         names, columns = [str(measure.name or "value")], [measure]
+    elif not isinstance(measure, str | None):
+        raise InputError(f"a measure is one name or a Series, not {type(measure).__name__}")
     else:
         names = _defaults(runs) if measure is None else [column_of(runs, measure)]
         columns = [runs.get(name, pd.Series(np.nan, runs.index)) for name in names]

@@ -93,11 +93,11 @@ def _findings(summary: pd.DataFrame, comparison: pd.DataFrame) -> list[dict[str,
 
 def _summary_columns(summary: pd.DataFrame) -> list[str]:
     numbers = ["runs", "mean", "low", "high", "median", "sd", "min", "max"]
-    return ["rank", "agent", *_varied(summary), *numbers, *tables.troubles(summary)]
+    return ["rank", "agent", *_varied(summary), *numbers, *tables.caveats(summary)]
 
 
 def _comparison_columns(comparison: pd.DataFrame) -> list[str]:
-    numbers = ["pairs", *tables.troubles(comparison), "difference", "low", "high", "p"]
+    numbers = ["pairs", *tables.caveats(comparison), "difference", "low", "high", "p"]
     return ["rank", "agent", *_varied(comparison), *numbers, "verdict"]
 
 

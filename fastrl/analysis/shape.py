@@ -60,6 +60,12 @@ def with_parameters(
     """Add parameters, by default those that vary, to a table with a row per setting."""
     settings = runs[~runs.duplicated(SETTING)]
     if names is None:
-        names = varying(settings, parameters(runs))
+        known = parameters(runs)
+        names = varying(settings, known)
+        # One number and one word are two values, though each has a column to itself.
+        for pair in ([name, f"{name}_rule"] for name in known if f"{name}_rule" in known):
+            if settings[pair].notna().any().all():
+                names += pair
+        names = [name for name in known if name in names]
     added = [name for name in names if name not in summary]
     return summary.merge(settings[[*SETTING, *added]], on=SETTING, how="left")

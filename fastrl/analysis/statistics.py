@@ -22,6 +22,8 @@ def summarise(runs: pd.DataFrame, measure: Measure = None) -> pd.DataFrame:
         counted["never_arrived"] = _scored(runs, "greedy_length")["never"]
     if counted:
         table = table.join(runs[SETTING].assign(**counted).groupby(SETTING).sum().astype(int))
+    if "rows_used" in runs:
+        table = table.join(runs.groupby(SETTING)["rows_used"].min().fillna(0).astype(int))
     return table.reset_index()
 
 

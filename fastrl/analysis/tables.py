@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from .results import Results
 
 NULL = "–"
-# Columns of the summary that are worth showing only when some run is counted in them.
-TROUBLES = ("missing", "never_arrived", "truncated", "failed")
+# Columns of the summary that are worth showing only when they count something.
+CAVEATS = ("rows_used", "missing", "never_arrived", "truncated", "failed")
 
 
 def number(value: float) -> str:
@@ -64,8 +64,8 @@ def leaders(summary: pd.DataFrame, rows: int, environments: int) -> pd.DataFrame
     return best.sort_values(["environment", "rank"])
 
 
-def troubles(summary: pd.DataFrame) -> list[str]:
-    return [name for name in TROUBLES if name in summary and summary[name].any()]
+def caveats(summary: pd.DataFrame) -> list[str]:
+    return [name for name in CAVEATS if name in summary and summary[name].any()]
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

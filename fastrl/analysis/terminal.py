@@ -49,8 +49,8 @@ def print_summary(results: "Results") -> None:
 
 
 def _table(rows: pd.DataFrame) -> Table:
-    troubles = tables.troubles(rows)
-    headings = [name.replace("_", " ") for name in troubles]
+    caveats = tables.caveats(rows)
+    headings = [name.replace("_", " ") for name in caveats]
     table = new_table("setting", "runs", "mean", "95% interval", "median", "sd", *headings)
     for column in table.columns[1:]:
         column.no_wrap = column.header not in headings
@@ -62,6 +62,6 @@ def _table(rows: pd.DataFrame) -> Table:
             tables.interval(row["low"], row["high"]),
             tables.number(row["median"]),
             tables.number(row["sd"]),
-            *(f"{row[name]:,}" for name in troubles),
+            *(f"{row[name]:,}" for name in caveats),
         )
     return table

@@ -105,4 +105,6 @@ def _width(block: Block) -> int:
 def _listed(names: Sequence[str]) -> str:
     if len(names) > 4:
         return counted(len(names), "column")
+    # A bare position, from a table with no header, would read as a count.
+    names = [f"column {name}" if name.isdecimal() else name for name in names]
     return " ".join(", ".join(names).split())  # a name may hold a line break

@@ -69,6 +69,7 @@ def read_log(
             (chances <= 0) | (chances > 1), "is not a probability above 0 and at most 1"
         )
     features, notes = encode(table, seen, beside=3)
+    notes.append(f"replay can use about {len(table) * chances.min():,.0f} of {len(table):,} rows")
     return Log(
         features,
         chosen.codes.astype(np.uint32),

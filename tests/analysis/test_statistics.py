@@ -4,6 +4,8 @@ import pytest
 from scipy import stats
 
 from fastrl.analysis import intervals
+from fastrl.analysis.terminal import print_summary
+from fastrl.errors import InputError
 
 from . import synthetic
 
@@ -190,3 +192,23 @@ def test_bad_names_are_refused_with_the_nearest():
 def test_share_interval_matches_scipy(successes):
     expected = stats.binomtest(successes, 30).proportion_ci()
     assert intervals.share_interval(successes, 30) == pytest.approx(tuple(expected))
+
+
+def test_a_replay_shows_how_few_rows_its_mean_rests_on(capsys):
+    results = synthetic.results({"a": [1, 2], "b": [3, 4]}, rows_used=[7, 2, 4321, 5000])
+    assert results.summary()["rows_used"].tolist() == [2, 4321]
+    print_summary(results)
+    printed = capsys.readouterr().out
+    assert "rows used" in printed and "4,321" in printed
+
+
+def test_a_number_beside_a_word_is_a_parameter_that_varies():
+    parameters = {"aleph": [0.5, np.nan], "aleph_rule": [None, "oracle"]}
+    summary = synthetic.results({"a": [1, 2], "b": [3, 4]}, parameters).summary()
+    assert summary["aleph"][0] == 0.5 and summary["aleph_rule"][1] == "oracle"
+
+
+@pytest.mark.parametrize("measure", [["regret", "reward"], np.ones(2)])
+def test_a_measure_of_another_type_is_refused(measure):
+    with pytest.raises(InputError, match="one name or a Series"):
+        synthetic.results({"a": [1, 2]}).summary(measure)

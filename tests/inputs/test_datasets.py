@@ -163,3 +163,8 @@ def test_a_missing_reward_is_refused_by_default(write):
 def test_bad_arrays(contexts, rewards, message):
     with pytest.raises(InputError, match=message):
         read_rewards(None, contexts=contexts, rewards=rewards)
+
+
+def test_the_notes_do_not_give_a_position_as_if_it_were_a_count(write):
+    rows = read_dataset(write("p,x,k\ne,x,k\ne,b,k\n"), target=0, header=False)
+    assert "text one-hot (column 1); constant columns dropped (column 2)" in rows.notes

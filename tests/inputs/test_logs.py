@@ -21,7 +21,8 @@ def test_a_uniform_log_needs_no_propensities():
     arms = np.random.default_rng(0).integers(4, size=2000)
     log = read_log(pd.DataFrame({"a": arms, "r": 0, "pscore": 0.25}), arm="a", reward="r")
     assert set(log.propensity) == {0.25}
-    assert (log.contexts.shape, log.notes) == ((2000, 1), "")
+    assert log.contexts.shape == (2000, 1)
+    assert log.notes == "replay can use about 500 of 2,000 rows"
 
 
 def test_a_skewed_log_needs_them():
