@@ -76,6 +76,9 @@ def load(out: Folder, all: bool = False) -> Results:
 
 def _blocks(given: Settings | Iterable[Settings] | Mapping[str, Settings]) -> list[Any]:
     if isinstance(given, Mapping) and "kind" not in given:
-        return [{"kind": settings, "name": name} for name, settings in given.items()]
+        return [
+            {**(block if isinstance(block, Mapping) else {"kind": block}), "name": str(name)}
+            for name, block in given.items()
+        ]
     several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
     return list(given) if several else [given]  # type: ignore[arg-type]

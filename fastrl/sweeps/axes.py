@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..errors import InputError, suggestion
 from ..parameters import Count, Parameter
 from . import limits
-from .spec import blaming
+from .spec import blaming, unwrapped
 
 _RANGE_KEYS = {
     "low": Parameter("low", float, MISSING),
@@ -65,6 +65,7 @@ def read_axis(parameter: Parameter, given: Any, folder: Path) -> list[Any] | Ran
             parameter.check(end)
         return span
     takes_arrays = np.ndarray in parameter.types
+    given = given if takes_arrays else unwrapped(given)
     if isinstance(given, range) or (isinstance(given, np.ndarray) and not takes_arrays):
         limits.require(len(given), limits.SETTINGS, f"values of {parameter.name}", "use fewer")
         given = np.asarray(given).tolist()

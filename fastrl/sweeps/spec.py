@@ -90,6 +90,14 @@ def block_name(table: Mapping[str, Any]) -> Any:
     return table.get("name", own)
 
 
+def unwrapped(given: Any) -> Any:
+    """A pandas Series or Index as an array, and an array of no dimensions as its number."""
+    if getattr(given, "ndim", None) in (0, 1):
+        array = np.asarray(given)
+        return array if array.ndim else array.item()
+    return given
+
+
 def _find(source: object) -> Path:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a sweep is a path, a preset or a dict, not {type(source).__name__}")
@@ -127,10 +135,10 @@ def _refuse_unknown_keys(keys: Iterable[str]) -> None:
 
 
 def _tables(role: str, given: Any) -> list[dict[str, Any]]:
-    """One table per block. A settings object stands as the ``kind`` of a table of its own."""
+    """One table per block. A bare kind or settings object is the ``kind`` of a table."""
     tables: list[dict[str, Any]] = []
     for item in given if isinstance(given, list | tuple) else [] if given is None else [given]:
-        if not isinstance(item, Mapping | Settings):
+        if not isinstance(item, Mapping | Settings | str | type):
             raise InputError(f"each {role} must be a table, written [[{role}]], not {item!r}")
         table = dict(item) if isinstance(item, Mapping) else {"kind": item}
         kinds = table.get("kind")
@@ -150,23 +158,38 @@ def _override(document: dict[str, Any], override: str) -> None:
     try:
         value = tomllib.loads(f"value = {text}")["value"]
     except ValueError:
+        if text.startswith(("[", "{")):
+            raise InputError(
+                'the value is not valid TOML; write it as [0.5, "oracle"] or'
+                " {low = 0, high = 1, points = 5}, inside single quotes in a shell"
+            ) from None
         value = text  # a shell strips the quotes from a word
     target, _, key = path.rpartition(".")
     if not target:
         if key not in OPTIONS:
-            raise InputError(f"{suggestion(key, OPTIONS)} (a parameter is set as BLOCK.{key})")
+            raise InputError(
+                f"a sweep has no key {key!r}; {suggestion(key, OPTIONS)}"
+                f" (a parameter is set as defaults.{key} or <block's name>.{key})"
+            )
         for unit in _UNITS if key in _UNITS else ():
             document.pop(unit, None)
         document[key] = value
         return
     named: dict[str, list[dict[str, Any]]] = {}
     for table in document["environment"] + document["agent"]:
-        named.setdefault(str(block_name(table)), []).append(table)
+        for name in _aliases(table):
+            named.setdefault(name, []).append(table)
     named = {role: document[role] for role in _ROLES} | named | {"defaults": [document["defaults"]]}
     if target not in named:
         raise InputError(f"there is no block named {target!r}; {suggestion(target, named)}")
     for table in named[target]:
         table[key] = value
+
+
+def _aliases(table: Mapping[str, Any]) -> list[str]:
+    """A block's name, and for an unnamed ``my_module:MyAgent`` the kind as it was written."""
+    name, written = str(block_name(table)), table.get("name", table.get("kind"))
+    return [name, written] if isinstance(written, str) and written != name else [name]
 
 
 def _checked(document: dict[str, Any], name: str, origin: str, text: str, folder: Path) -> Spec:
@@ -195,6 +218,7 @@ def _checked(document: dict[str, Any], name: str, origin: str, text: str, folder
 
 
 def _seeds(given: Any) -> range | list[int]:
+    given = unwrapped(given)
     if not isinstance(given, list | tuple | range | np.ndarray):
         return range(OPTIONS["seeds"].check(given))
     limits.require(len(given), limits.RUNS, "seeds", "use fewer")
@@ -220,7 +244,7 @@ def _plain(value: Any) -> Any:
         value = {"kind": value.kind, **value.values()}
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items() if item is not None}
-    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.size <= 1000):
+    if isinstance(value := unwrapped(value), np.ndarray) and value.size <= 1000:
         value = value.tolist()
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]

@@ -100,3 +100,7 @@ def test_list_prints_a_preset_that_can_be_run_as_a_file(command):
     Path("mine.toml").write_text(command("list linsrs")[1])
     assert spec.read_spec("mine.toml").agents == spec.read_spec("linsrs").agents
     assert command("list linsr")[0] == 2
+
+
+def test_version(command):
+    assert command("--version") == (0, f"fastrl {fastrl.__version__}\n", "")

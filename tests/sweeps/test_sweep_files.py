@@ -1,8 +1,10 @@
 """From a sweep file to named settings."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import fastrl
 from fastrl import agents, envs, presets
 from fastrl.errors import InputError
 from fastrl.sweeps.plan import Plan
@@ -177,7 +179,7 @@ def test_presets(name, shape):
         (bandits(seed=3), "no key 'seed'; did you mean 'seeds'"),
         (bandits({"kind": "ucb"}), "agent 1 .*did you mean 'ucb1'"),
         (bandits({"epsilon": 0.1}), "agent 1: it needs a kind"),
-        (bandits("ucb1"), "must be a table"),
+        (bandits(7), "must be a table"),
         (bandits({"kind": "rs"}), "rs needs aleph"),
         (bandits(agent=[]), "there is no agent"),
         (greedy(epsilom=0.1), "did you mean 'epsilon'"),
@@ -259,3 +261,36 @@ def test_results_kept_in_memory_have_a_lower_limit():
     assert Plan(spec).shape == (1, 2, 10**6)
     with pytest.raises(InputError, match="give a folder"):
         Plan(spec, in_memory=True)
+
+
+def test_pandas_and_numpy_values_stand_for_lists_and_numbers():
+    table = pd.DataFrame({"epsilon": [0.1, 0.3], "seed": [4, 9]})
+    assert values(greedy(epsilon=table["epsilon"]), "epsilon") == [0.1, 0.3]
+    assert values(greedy(epsilon=np.array(0.2)), "epsilon") == [0.2]
+    assert plan(bandits(seeds=table["seed"])).seeds.tolist() == [4, 9]
+    assert plan(bandits(seeds=np.array(2))).seeds.tolist() == [0, 1]
+
+
+def test_a_bare_kind_is_a_block_with_the_defaults():
+    assert names(bandits("ucb1", agents.Thompson)) == ["ucb1", "thompson"]
+
+
+def test_run_names_dicts_as_it_does_objects():
+    named = {"low": {"kind": "epsilon-greedy", "epsilon": 0.2}, 5: agents.EpsilonGreedy()}
+    runs = fastrl.run(ARMS, named, steps=5, seeds=1).runs
+    assert runs[["agent", "epsilon"]].values.tolist() == [["low", 0.2], ["5", 0.1]]
+
+
+def test_an_override_finds_a_block_by_its_kind_as_written():
+    spec = bandits({"kind": "fastrl.agents:EpsilonGreedy"})
+    for target in "EpsilonGreedy", "fastrl.agents:EpsilonGreedy":
+        assert values(spec, "epsilon", overrides=[f"{target}.epsilon=0.4"]) == [0.4]
+
+
+@pytest.mark.parametrize(
+    ("override", "advice"),
+    [("agent.epsilon=[.5,.6]", "not valid TOML"), ("epsilon=0.5", "defaults.epsilon")],
+)
+def test_a_miswritten_override_is_told_how_to_write_it(override, advice):
+    with pytest.raises(InputError, match=advice):
+        plan(bandits(), overrides=[override])
