@@ -100,13 +100,14 @@ class Table:
 
 @dataclass(frozen=True)
 class Dataset:
-    """A labelled table. We encode it inside our time; the peers get it encoded and sampled."""
+    """A labelled table, encoded beforehand for both sides. Rows are drawn with replacement."""
 
     label: str
     dataset: envs.Dataset
 
-    def environment(self, length: int) -> envs.Dataset:
-        return self.dataset
+    def environment(self, length: int) -> envs.Table:
+        data = self.dataset.load().data
+        return envs.Table(contexts=data.contexts, rewards=data.rewards)
 
     def rows(self, count: int) -> tuple[Floats, Floats]:
         data = self.dataset.load().data
