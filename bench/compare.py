@@ -10,24 +10,48 @@ from pathlib import Path
 from . import page
 from .around import around
 from .page import DIFFERENT, MISSED, Wanted, duration, heading, row, verdict
-from .race import OPTIONAL, is_installed, race
+from .race import OPTIONAL, Race, is_installed, is_tuned, race
 from .studies import aleph, choices, limit, live
 from .suite.workloads import HEADLINE, MATRIX, Workload, on_real_data
 
 
+def headline(wanted: Wanted, rounds: int) -> Iterator[str]:
+    columns = "Ours", "Target", "Fastest usual peer", "Ratio", "Tuned Numba", "Ratio", "Results"
+    yield heading("Agent", "Problem", "Seeds x horizon", *columns, "Other peers")
+    for workload in filter(wanted, HEADLINE):
+        result = race(workload, rounds)
+        usual, *others = (name for name in result.peers if not is_tuned(name))
+        tuned = next(filter(is_tuned, result.peers))
+        cells = [duration(result.ours), f"{workload.target:g} x"]
+        cells += [_time(result, usual), _ratio(result, usual, workload)]
+        cells += [duration(result.peers[tuned]), _ratio(result, tuned, workload), _check(result)]
+        yield row(*workload.parts, *cells, "; ".join(_time(result, name) for name in others))
+
+
 def races(workloads: Iterable[Workload], wanted: Wanted, rounds: int) -> Iterator[str]:
-    columns = "Ours", "Fastest peer", "Ratio", "Target", "Results", "Other peers"
+    columns = "Ours", "Target", "Fastest peer", "Ratio", "Results", "Other peers"
     yield heading("Agent", "Problem", "Seeds x horizon", *columns)
     for workload in filter(wanted, workloads):
         result = race(workload, rounds)
-        fastest, *others = (f"{name} {duration(time)}" for name, time in result.peers.items())
-        ratio = min(result.peers.values()) / result.ours
-        target = verdict(f"{workload.target:g} x", ratio >= workload.target)
-        check = "equal" if result.is_exact else "within error"
-        if result.differing:
-            check = f"{DIFFERENT}: {'; '.join(result.differing)}"
-        figures = duration(result.ours), fastest, f"{ratio:.2f} x", target, check
-        yield row(*workload.parts, *figures, "; ".join(others))
+        fastest, *others = result.peers
+        cells = [duration(result.ours), f"{workload.target:g} x", _time(result, fastest)]
+        cells += [_ratio(result, fastest, workload), _check(result)]
+        yield row(*workload.parts, *cells, "; ".join(_time(result, name) for name in others))
+
+
+def _time(result: Race, peer: str) -> str:
+    return f"{peer} {duration(result.peers[peer])}"
+
+
+def _ratio(result: Race, peer: str, workload: Workload) -> str:
+    ratio = result.peers[peer] / result.ours
+    return verdict(f"{ratio:.2f} x", ratio >= workload.target)
+
+
+def _check(result: Race) -> str:
+    if result.differing:
+        return f"{DIFFERENT}: {'; '.join(result.differing)}"
+    return "equal" if result.is_exact else "within error"
 
 
 def main() -> int:
@@ -35,7 +59,7 @@ def main() -> int:
         return bool(re.search(given.only, str(name)))
 
     sections: dict[str, Callable[[Wanted, int], Iterator[str]]] = {
-        "headline": functools.partial(races, HEADLINE),
+        "headline": headline,
         "matrix": functools.partial(races, MATRIX),
         "real": lambda *options: races(on_real_data(given.data), *options),
         **{each.__name__: each for each in (around, live, aleph, limit, choices)},

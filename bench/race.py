@@ -12,7 +12,15 @@ import numpy as np
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
-from .peers import Peer, libraries, numba_arms, numba_linear, numba_mazes, numpy_scripts
+from .peers import (
+    Peer,
+    libraries,
+    numba_arms,
+    numba_linear,
+    numba_mazes,
+    numpy_scripts,
+    plain_numba,
+)
 from .suite.timing import cpu_per_step, sweep
 from .suite.workloads import Workload
 from .suite.worlds import Arms, Floats, Maze, in_order
@@ -27,12 +35,21 @@ def is_installed(package: str) -> bool:
     return importlib.util.find_spec(package) is not None
 
 
+def is_tuned(peer: str) -> bool:
+    return peer.startswith("tuned")
+
+
 @dataclass
 class Entrant:
     peer: Peer
     seconds: float = math.inf  # a step, at best
     scores: list[float] = field(default_factory=list)
     seeds: Iterator[int] = field(default_factory=itertools.count)
+
+    def can_win(self, field: list["Entrant"]) -> bool:
+        """Whether it is near the fastest of its class: the tuned loops, or all the others."""
+        rivals = (each for each in field if is_tuned(each.peer.name) == is_tuned(self.peer.name))
+        return self.seconds < HOPELESS * min(rival.seconds for rival in rivals)
 
     def take_turn(self) -> None:
         began, steps = time.process_time(), 0
@@ -62,8 +79,7 @@ def race(workload: Workload, rounds: int = 3) -> Race:
             ours = min(ours, _our_turn(spec))
             for entrant in running:
                 entrant.take_turn()
-            fastest = min(entrant.seconds for entrant in running)
-            running = [entrant for entrant in running if entrant.seconds < HOPELESS * fastest]
+            running = [entrant for entrant in running if entrant.can_win(running)]
         scores = our_scores(same_work)
     entrants.sort(key=lambda entrant: entrant.seconds)
     return Race(
@@ -87,9 +103,11 @@ def line_up(workload: Workload) -> tuple[list[Peer], dict[str, Any]]:
     jax: Any = is_installed("jax") and importlib.import_module(".peers.jax_scripts", __package__)
     if isinstance(world, Maze):
         peers = [*numba_mazes.peers(workload, world)]
+        peers += [plain_numba.maze_peer(workload, world)] if workload.headline_target else []
         return peers + ([*jax.maze_peers(workload, world)] if jax else []), workload.spec()
     if isinstance(world, Arms):
         peers = [*numba_arms.peers(workload, world), *numpy_scripts.arms_peers(workload, world)]
+        peers += [plain_numba.arms_peer(workload, world)] if workload.headline_target else []
         return peers + ([*jax.arms_peers(workload, world)] if jax else []), workload.spec()
 
     # A peer's cost does not change as it learns, so a costly one is timed on the first rows alone.
@@ -100,6 +118,8 @@ def line_up(workload: Workload) -> tuple[list[Peer], dict[str, Any]]:
     inputs = np.column_stack([x, np.ones(steps)]) if agent.kind == "lin-ts" else x
     peers = [*numba_linear.peers(agent, inputs, rewards)]
     peers += numpy_scripts.linear_peers(agent, inputs, rewards)
+    if workload.headline_target:
+        peers.append(plain_numba.linear_peer(agent, x, rewards))
     if jax:
         peers += jax.linear_peers(agent, inputs, rewards, workload.seeds)
     if workload.headline_target and agent.kind == "lin-ucb":

@@ -8,10 +8,10 @@ from .errors import InputError
 if TYPE_CHECKING:
     from . import agents, envs, rationality
     from .analysis.results import Results
+    from .api import load, run, sweep
     from .custom import BanditAgent, BanditEnvironment, EpisodicAgent, EpisodicEnvironment
     from .online import live, load_agent
     from .parameters import File
-    from .sweeps.api import load, run, sweep
 
 __all__ = [
     "BanditAgent",
@@ -37,7 +37,7 @@ _HOMES = {
     "custom": ("BanditAgent", "BanditEnvironment", "EpisodicAgent", "EpisodicEnvironment"),
     "online": ("live", "load_agent"),
     "parameters": ("File",),
-    "sweeps.api": ("load", "run", "sweep"),
+    "api": ("load", "run", "sweep"),
 }
 
 

@@ -3,18 +3,18 @@
 import contextlib
 import dis
 import inspect
-import itertools
 import random
 import re
 from collections.abc import Callable, Iterator
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.extending import is_jitted
 
 from .errors import InputError
-from .kernels.core.fingerprint import fingerprint, is_library, names_in
+from .kernels.core.fingerprint import fingerprint, globals_in, is_library, names_in
 from .kernels.core.jit import kernel
 from .kernels.core.state import State
 from .kernels.episodic.profit_sharing import Credit, Supplied
@@ -22,6 +22,7 @@ from .kernels.episodic.profit_sharing import Credit, Supplied
 S = TypeVar("S", bound=State)
 _classes: dict[tuple[type, str], Any] = {}
 _GENERATORS = random.Random, np.random.RandomState, np.random.Generator
+_GENERATOR_MAKERS = random.Random, np.random.RandomState, np.random.default_rng
 _OURS = re.compile(r"(kernels|numba)[/\\].*\.py$|compiling\.py$")
 # The lines with which Numba reports each caller on the way down to the cause.
 _PREAMBLE = re.compile(
@@ -78,36 +79,51 @@ def explaining_failure() -> Iterator[None]:
 
 def _snapshot(function: FunctionType, copies: dict[Any, Any]) -> FunctionType:
     """Copy a function with the globals that it has now, and let it call the user's helpers."""
+    names = set(names_in(function.__code__))
 
-    def compilable(value: Any) -> Any:
-        helper = getattr(value, "py_func", value)
-        if not inspect.isfunction(helper) or is_library(helper):
+    def compilable(value: Any, within: tuple[ModuleType, ...] = ()) -> Any:
+        value = value.py_func if is_jitted(value) else value
+        if isinstance(value, np.ndarray):
+            return value.copy()
+        if is_library(value) or any(value is module for module in within):
             return value
-        return copies.get(helper) or kernel(_snapshot(helper, copies), boundscheck=True)
+        if inspect.ismodule(value):
+            module = ModuleType(value.__name__)
+            for name in names & vars(value).keys():
+                setattr(module, name, compilable(getattr(value, name), (*within, value)))
+            return module
+        if inspect.isfunction(value):
+            return copies.get(value) or kernel(_snapshot(value, copies), boundscheck=True)
+        return value
 
-    _refuse_global_randomness(function, function.__code__)
+    refuse_unseeded_draws(function)
     namespace: dict[str, Any] = {"__name__": __name__}
     cells = tuple(type(cell)() for cell in function.__closure__ or ())
     copy = FunctionType(function.__code__, namespace, None, function.__defaults__, cells)
     copies[function] = copy
-    for name in set(names_in(function.__code__)) & function.__globals__.keys():
+    for name in set(globals_in(function.__code__)) & function.__globals__.keys():
         namespace[name] = compilable(function.__globals__[name])
     for cell, original in zip(cells, function.__closure__ or (), strict=True):
         cell.cell_contents = compilable(original.cell_contents)
     return copy
 
 
-def _refuse_global_randomness(function: FunctionType, code: CodeType) -> None:
-    """It would compile, but no seed would decide its draws."""
-    for first, second in itertools.pairwise(dis.get_instructions(code)):
-        if first.opname == "LOAD_GLOBAL":
-            value = function.__globals__.get(first.argval)
-            value = np.random if value is np and second.argval == "random" else value
-            owner = getattr(value, "__self__", value)
-            if value is np.random or value is random or isinstance(owner, _GENERATORS):
-                raise InputError(
-                    f"{function.__qualname__} draws from a generator that the run's seed does not"
-                    " decide; use self.rng.uniform(), .below(n), .normal() or .gamma(shape)"
-                )
+def refuse_unseeded_draws(function: FunctionType, code: CodeType | None = None) -> None:
+    """They would work, but the same run would then give other numbers each time."""
+    code, value = code or function.__code__, None
+    for step in dis.get_instructions(code):
+        is_bare_call = step.opname in ("PRECALL", "CALL") and not step.arg
+        if step.opname == "LOAD_GLOBAL":
+            value = function.__globals__.get(step.argval)
+        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and inspect.ismodule(value):
+            value = getattr(value, step.argval, None)
+        elif step.opname != "PUSH_NULL" and not is_bare_call:
+            value = None
+        is_unseeded = is_bare_call and any(value is maker for maker in _GENERATOR_MAKERS)
+        if is_unseeded or isinstance(getattr(value, "__self__", value), _GENERATORS):
+            raise InputError(
+                f"{function.__qualname__} draws from a generator that the run's seed does not"
+                " decide; use self.rng, in begin_run(self) for draws at the start of a run"
+            )
     for inner in filter(inspect.iscode, code.co_consts):
-        _refuse_global_randomness(function, inner)
+        refuse_unseeded_draws(function, inner)

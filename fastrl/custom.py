@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from .compiling import require_arguments, state_class
+from .compiling import refuse_unseeded_draws, require_arguments, state_class
 from .errors import InputError
 from .kernels import guards
 from .kernels.core.fingerprint import fingerprint
@@ -64,6 +64,8 @@ class _Own(Settings):
             if name not in members:
                 raise InputError(f"{self.kind} needs a method {name}({', '.join(arguments)})")
             require_arguments(members[name], *arguments)
+        if "setup" in members:
+            refuse_unseeded_draws(members["setup"])
         draft: Any = type(self.kind, (), members)()
         vars(draft).update(self.values(), **given)
         try:

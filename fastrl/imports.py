@@ -4,10 +4,16 @@ import importlib
 import sys
 from pathlib import Path
 from types import ModuleType
+from typing import TypeGuard
 
 from .errors import InputError, suggestion
 
 _sources: dict[Path, tuple[bytes, ModuleType]] = {}
+
+
+def is_reference(value: object) -> TypeGuard[str]:
+    """Whether using ``value`` as a kind or a function would import code."""
+    return isinstance(value, str) and ":" in value
 
 
 def load(reference: str, folder: Path) -> object:

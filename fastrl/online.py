@@ -139,7 +139,7 @@ class LiveLearner(LiveAgent):
         problem = EpisodicProblem(states=states, actions=actions, max_steps=max_steps)
         agent.check(problem)
         self._states = states
-        seat = EpisodicSeat(agent.build(problem))
+        seat = EpisodicSeat(agent.build(problem), actions)
         sizes = {"states": states, "actions": actions, "max_steps": max_steps}
         super().__init__(agent, seat, actions, seed, **sizes)
 

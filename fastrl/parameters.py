@@ -32,7 +32,7 @@ def _locate_table(value: Any, info: ValidationInfo) -> Any:
 
 
 def _import(value: Any, info: ValidationInfo) -> Any:
-    if isinstance(value, str) and ":" in value:
+    if imports.is_reference(value):
         return imports.load(value, Path(info.context or "").absolute())
     return value
 
@@ -95,6 +95,11 @@ class Parameter:
         """The fixed choices that it takes."""
         forms = (form for form, _ in _forms(self.annotation) if get_origin(form) is Literal)
         return tuple(word for form in forms for word in get_args(form))
+
+    @functools.cached_property
+    def settled_types(self) -> frozenset[type]:
+        """The types of a default that `check` would leave as it is."""
+        return frozenset({NoneType, *map(type, self.words), *(self.types - {Path})})
 
     @property
     def is_list(self) -> bool:

@@ -53,6 +53,7 @@ class BanditProblem(Problem):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class EpisodicProblem(Problem):
     family = "episodic"
+    has_one_step_reward: ClassVar[bool] = False  # whether all steps but an episode's last pay alike
 
     states: int  # that the agent can tell apart
     actions: int

@@ -20,7 +20,7 @@ def built_in(role: type[S]) -> dict[str, type[S]]:
 def resolve(kind: object, role: type[S], folder: Path) -> type[S]:
     """``kind`` is a built-in name, ``"my_module:MyClass"`` or a class."""
     noun = "environment" if role is Environment else "agent"
-    if isinstance(kind, str) and ":" not in kind:
+    if isinstance(kind, str) and not imports.is_reference(kind):
         known = built_in(role)
         if kind not in known:
             raise InputError(f"kind: there is no {noun} {kind!r}; {suggestion(kind, known)}")

@@ -12,7 +12,8 @@ import numpy as np
 
 from . import registry
 from .errors import InputError
-from .settings import Agent
+from .imports import is_reference
+from .settings import Agent, as_text
 
 FORMAT = 1
 _HEADER = "fastrl.json"
@@ -27,8 +28,7 @@ def write(path: Path, agent: Agent, sizes: dict[str, int], state: dict[str, Any]
         "sizes": sizes,
         "digest": _digest(state),
     }
-    if not agent.is_own:
-        header["settings"] = agent.values()
+    header |= {"settings": _settings(agent), "own_code": agent.is_own}
     arrays: dict[str, Any] = {_HEADER: np.array(json.dumps(header)), **state}
     # Written aside first, so that a failure leaves an earlier file whole.
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
@@ -42,6 +42,7 @@ def read(path: Path, agent: Agent | None) -> tuple[Agent, dict[str, int], dict[s
             state = dict(archive)
         header = json.loads(str(state.pop(_HEADER)))
         version, kind, sizes = header["format"], header["kind"], header["sizes"]
+        settings, has_own_code = dict(header["settings"]), header["own_code"]
         # The arrays hold indices that kernels trust, so an edited file must not get through.
         if version == FORMAT and header["digest"] != _digest(state):
             raise ValueError("edited")
@@ -52,13 +53,16 @@ def read(path: Path, agent: Agent | None) -> tuple[Agent, dict[str, int], dict[s
     if version != FORMAT:
         raise InputError(f"{path} is in format {version}: upgrade fastrl to read it")
     if agent is None:
-        settings, known = header.get("settings"), registry.built_in(Agent)
+        known = registry.built_in(Agent)
         # Nothing that a file names is ever imported.
-        if settings is None or kind not in known or ":" in "".join(map(str, settings.values())):
+        if has_own_code or kind not in known or any(map(is_reference, settings.values())):
             raise InputError(f"{path} holds your own code's state: pass its settings as `agent`")
         agent = known[kind].create(settings)
     if agent.kind != kind:
         raise InputError(f"{path} holds a {kind} agent, not {agent.kind}")
+    for name, value in _settings(agent).items():
+        if (saved := settings.get(name)) != value:
+            raise InputError(f"{path} was saved with {name} = {saved}, not {value}")
     return agent, sizes, state
 
 
@@ -73,6 +77,13 @@ def restore(fresh: dict[str, Any], saved: dict[str, Any]) -> None:
             raise InputError(f"its {name} does not fit the agent's settings")
         if theirs.any() or ours.any():  # Unwritten zeros take no memory.
             ours[...] = theirs
+
+
+def _settings(agent: Agent) -> dict[str, Any]:
+    items = agent.values().items()
+    return {
+        name: value if isinstance(value, int | float) else as_text(value) for name, value in items
+    }
 
 
 def _digest(state: dict[str, Any]) -> str:

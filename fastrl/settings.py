@@ -36,8 +36,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, parameter in self.parameters().items():
-            # A user's default may be of another type, as in `bonus: float = 1`.
-            if (value := getattr(self, name)) is not parameter.default or type(value) is int:
+            value = getattr(self, name)
+            # A user's default may need converting too, as in `bonus: float = 1`.
+            if value is not parameter.default or type(value) not in parameter.settled_types:
                 object.__setattr__(self, name, parameter.check(value))
 
     @classmethod
@@ -54,7 +55,11 @@ class Settings:
         for name, parameter in parameters.items():
             if parameter.required and name not in values:
                 raise InputError(f"{cls.kind} needs {name}: {parameter.allowed}")
-        return cls(**{key: parameters[key].check(value, folder) for key, value in values.items()})
+        files = {
+            name: p.default for name, p in parameters.items() if p.types == {Path} and p.default
+        }
+        given = files | dict(values)
+        return cls(**{key: parameters[key].check(value, folder) for key, value in given.items()})
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.parameters()}
@@ -149,7 +154,7 @@ def _describe(value: Any) -> object:
     if isinstance(value, np.ndarray):
         content = np.ascontiguousarray(value).data
         return value.shape, value.dtype.str, hashlib.sha256(content).hexdigest()
-    if callable(value):
+    if not hasattr(value, "columns"):  # a function, or a value of a user's own type
         from .kernels.core.fingerprint import fingerprint
 
         return fingerprint(value)

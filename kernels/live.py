@@ -47,11 +47,11 @@ class BanditSeat(Seat):
 class EpisodicSeat(Seat):
     agent: Learner
 
-    def __init__(self, agent: Learner) -> None:
-        self.agent = agent
+    def __init__(self, agent: Learner, actions: int) -> None:
+        self.agent, self.actions = agent, actions
 
     def select(self, state: int) -> int:
-        return self.agent.select(state)
+        return valid_choice(self.agent.select(state), self.actions)
 
     def update(
         self, state: int, action: int, reward: float, after: int, terminated: bool, truncated: bool

@@ -25,7 +25,7 @@ class Stubborn(fastrl.BanditAgent):
     def update(self, x, arm, reward):
         self.clock += 1
         self.decay *= 0.5
-        self.decay = self.decay + 1
+        self.decay[:] = self.decay + 1
 
 
 def bandit_agent(select, setup=lambda self, arms, features: None):
@@ -56,6 +56,8 @@ def test_arrays_are_assigned_in_place_and_saved(tmp_path):
     assert np.load(tmp_path / "agent.npz")["decay"].tolist() == [1.5, 1.5]
     with pytest.raises(InputError, match="your own code"):
         fastrl.load_agent(tmp_path / "agent.npz")
+    with pytest.raises(InputError, match=r"saved with arm = 1\.0, not 0\.0"):
+        fastrl.load_agent(tmp_path / "agent.npz", Stubborn())
     assert fastrl.load_agent(tmp_path / "agent.npz", Stubborn(arm=1)).select() == 1
 
 
@@ -88,6 +90,20 @@ def start_at_zero(self, arms, features):
     self.total = 0
 
 
+def make_arrays(self, arms, features):
+    self.a, self.b = [0] * arms, np.random.default_rng(0).integers(2, size=arms)
+
+
+def add_a_half_to_an_item(self, x):
+    self.a[0] += 0.5
+    return 0
+
+
+def swap_arrays(self, x):
+    self.a, self.b = self.b, self.a
+    return 0
+
+
 def add_a_half(self, x):
     self.total += 0.5
     return 0
@@ -99,6 +115,12 @@ def add_a_half(self, x):
         (bandit_agent(lambda self, x: np.random.randint(2)), r"self\.rng"),  # noqa: NPY002
         (bandit_agent(lambda self, x: self.missing), r"test_own_code.py, line \d+.*'missing'"),
         (bandit_agent(add_a_half, start_at_zero), "start it as 0.0"),
+        (bandit_agent(add_a_half_to_an_item, make_arrays), "make it of floats"),
+        (bandit_agent(swap_arrays, make_arrays), r"write self.a\[:\]"),
+        (
+            bandit_agent(lambda self, x: 0, lambda self, *sizes: np.random.default_rng()),
+            "begin_run",
+        ),
         (bandit_agent(lambda self: 0), r"must take \(self, x\)"),
         (bandit_agent(lambda self, x: 0, lambda self, arms, features: 1 / 0), "ZeroDivisionError"),
     ],
@@ -179,3 +201,46 @@ def test_an_edited_file_is_read_again(tmp_path):
     for arm, regret in (0, 5), (1, 0):
         (tmp_path / "mine.py").write_text(source.format(arm))
         assert fastrl.sweep(sweep, out=tmp_path / "out").runs.regret.tolist() == [regret]
+
+
+def test_runs_that_finish_beside_a_failing_one_are_kept():
+    class Unlucky(Corridor):
+        def begin_run(self):
+            self.stride = 9 if self.rng.uniform() < 0.05 else 1
+
+    runs = fastrl.run(Unlucky(), [agents.DynaQ()], episodes=3, seeds=100).runs
+    assert runs.seed.tolist() == list(range(100))
+    assert 0 < runs.error.notna().sum() < 20
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "class helper:\n    def __init__(self): self.value = {}",
+        "class helper:\n    @staticmethod\n    def get(): return {}",
+        "class helper:\n    @property\n    def value(self): return {}",
+        "@functools.cache\ndef helper(): return {}",
+        "helper = functools.partial(lambda a, b: a + b, {})",
+        "@numba.vectorize\ndef helper(x): return x + {}",
+        "helper = pd.DataFrame(np.zeros((100, 2)))\nhelper.iloc[50, 1] = {}",
+    ],
+)
+def test_an_edit_to_any_kind_of_helper_changes_the_identity(helper):
+    def identity(value):
+        source = f"import functools, numba\n{helper.format(value)}\ndef setup(self): helper\n"
+        namespace = {"__name__": "mine", "np": np, "pd": pd}
+        exec(source, namespace)
+        return bandit_agent(lambda self, x: 0, namespace["setup"]).identity()
+
+    assert identity(1) == identity(1) != identity(2)
+
+
+def test_an_edit_to_a_default_file_changes_the_identity(tmp_path):
+    class Reader(Stubborn):
+        data: fastrl.File = str(tmp_path / "data.txt")
+
+    identities = set()
+    for text in "12":
+        (tmp_path / "data.txt").write_text(text)
+        identities |= {Reader().identity(), Reader.create({}).identity()}
+    assert len(identities) == 2

@@ -1,4 +1,4 @@
-"""Plain Numba on Bernoulli arms. Each function returns how often it pulled each arm.
+"""Tuned Numba on Bernoulli arms. Each function returns how often it pulled each arm.
 
 An arm's terms are cached until it is pulled. The arms are shuffled for each run, so that UCB1
 may give ties to the first of them.
@@ -27,7 +27,7 @@ def peers(workload: Workload, world: Arms) -> Iterator[Peer]:
         return Outcome(runs * steps, regrets(loop, runs, means, steps, rng, parameters))
 
     run(0, steps=0)
-    yield Peer("Numba", run)
+    yield Peer("tuned Numba", run)
 
 
 @jit

@@ -1,4 +1,4 @@
-"""Plain Numba for the linear agents, in three forms, since each is the fastest at some size.
+"""Tuned Numba for the linear agents, in three forms, since each is the fastest at some size.
 
 "loops" makes no BLAS call. "BLAS" scores a whole batch with one product. "Woodbury" also absorbs
 each arm's rows of a batch at once.
@@ -43,7 +43,7 @@ def peers(agent: Any, x: Floats, rewards: Floats) -> Iterator[Peer]:
 
     linear(policy, LOOPS, given, x[:0], rewards[:0], np.random.default_rng(0))
     for form in (LOOPS, BLAS, WOODBURY)[: 3 if agent.batch > 1 else 2]:
-        yield Peer(f"Numba, {FORMS[form]}", functools.partial(run, form))
+        yield Peer(f"tuned Numba, {FORMS[form]}", functools.partial(run, form))
 
 
 @vectorised

@@ -1,4 +1,4 @@
-"""Plain Numba in a maze: one run at a time. Each function returns the steps that it took.
+"""Tuned Numba in a maze: one run at a time. Each function returns the steps that it took.
 
 NumPy's `Generator` is used throughout, since it draws twice as fast as Numba's own.
 """
@@ -42,7 +42,7 @@ def peers(workload: Workload, maze: Maze) -> Iterator[Peer]:
         return Outcome(steps.sum(), steps)
 
     run(0, episodes=0)
-    yield Peer("Numba", run)
+    yield Peer("tuned Numba", run)
 
 
 @jit

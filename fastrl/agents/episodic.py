@@ -166,7 +166,12 @@ class MonteCarlo(_ValueLearner):
     kind = "monte-carlo"
 
     def build(self, problem: EpisodicProblem) -> Learner:
-        return value_learning.MonteCarlo(problem.states, problem.actions, **self.values())
+        memory = problem.max_steps
+        if problem.has_one_step_reward:
+            memory = min(memory, problem.states * problem.actions + 1)
+        # Past this, an episode would fill gigabytes, so it is learned from as if it were cut.
+        memory = min(memory, MAX_MEMORY // 8)
+        return value_learning.MonteCarlo(problem.states, problem.actions, memory, **self.values())
 
 
 class DynaQ(_ValueLearner):

@@ -39,7 +39,7 @@ class _Linear(Agent):
             )
 
     def _numbers(self, arms: int, features: int) -> int:
-        return arms * (packed_size(features) + 10 * features) + self.batch * (features + 4)
+        return arms * (2 * packed_size(features) + 10 * features) + self.batch * (features + 4)
 
     def _model(
         self, problem: BanditProblem, intercept: bool = False

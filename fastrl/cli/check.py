@@ -33,7 +33,7 @@ def check(
     given = credit if ratio is None else ratio
     if given is None or (credit is not None and ratio is not None):
         raise InputError("give one ratio, 'linear' or module:function, as in: fastrl check 0.5")
-    function = _load_function(given) if ":" in given else given
+    function = _load_function(given) if imports.is_reference(given) else given
 
     lines = []
     for name, rivals in ("Corollary 1", 1), (f"Theorem 3 (L = {actions - 1})", actions - 1):

@@ -17,7 +17,7 @@ def report(
 ) -> None:
     """Summarise stored results, and write report.html with its figures and CSV tables."""
     from ..analysis.terminal import print_summary
-    from ..sweeps.api import load
+    from ..api import load
 
     results = load(folder)
     print_summary(results)

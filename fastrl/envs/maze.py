@@ -1,6 +1,7 @@
 """Grid mazes."""
 
 import functools
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,12 +18,14 @@ from ..problems import EpisodicProblem, default_max_steps
 from ..settings import Environment
 
 WALL_CODES = 16
+# Only a maze's marks; or a start and a goal among other things, with no ending like a file's.
+_ONE_ROW = re.compile(r"[SGsg.# ]*|(?=.*S)(?=.*G)(?!.*(/|\.[a-z]+$)).*[.#].*")
 
 
 def _find_map(value: Any, info: ValidationInfo) -> Any:
     """Tell a name, the rows and a file's name apart."""
     if isinstance(value, str):
-        if value in BUILT_IN or "\n" in value or set(value.upper()) <= set("SG.# "):
+        if value in BUILT_IN or "\n" in value or _ONE_ROW.fullmatch(value):
             return value
         if not Path(value).suffix and not Path(info.context or "", value).is_file():
             if "#" in value:
@@ -79,6 +82,8 @@ class Maze(Environment):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MazeProblem(EpisodicProblem):
+    has_one_step_reward = True
+
     grid: Grid
     slip: float
     step_reward: float

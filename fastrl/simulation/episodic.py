@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..agents import EffectiveRule, ProfitSharing
 from ..kernels.core.entry import BOOL, FLOAT, INT, WORD, Entry, array, entry
 from ..kernels.core.state import Floats, Indices, Ints, Layout
 from ..kernels.episodic import driver, greedy
@@ -86,7 +87,7 @@ class EpisodicCohort(Cohort):
 
 
 def _is_monitored(agent: Agent) -> bool:
-    return not hasattr(agent, "_base") and getattr(agent, "monitor", False)
+    return isinstance(agent, ProfitSharing | EffectiveRule) and agent.monitor
 
 
 def _expected_length(outcomes: Outcomes, policy: Ints, starts: Indices) -> float:

@@ -61,10 +61,11 @@ class Simulation:
             member = self._templates[self._which[position]], np.array([position])
             self._cohorts.append(self._cohort([member]))
         cohort = self._cohorts[0]
+        unfinished = cohort.positions[cohort.queue[1]]
         try:
             numbers = cohort.advance()
         except Exception as error:
-            return self._fail(error)
+            return self._fail(unfinished, error)
         if not cohort.unfinished:
             del self._cohorts[0]
         if not len(numbers):
@@ -92,10 +93,9 @@ class Simulation:
         kind = families.COHORTS[self._problem.family]
         return kind(self._problem, self._agent, members, self._seeds, self._horizon)
 
-    def _fail(self, error: Exception) -> Finished | None:
+    def _fail(self, positions: Ints, error: Exception) -> Finished | None:
         """A kernel cannot say which of its runs raised, so each is repeated alone."""
-        cohort = self._cohorts.pop(0)
-        positions = cohort.positions[cohort.queue[1]]
+        del self._cohorts[0]
         if len(positions) > 1:
             self._retries += positions.tolist()
             return None

@@ -16,7 +16,7 @@ from .plan import Group, Plan
 
 # Long enough to hide the cost of setting a job up, and short enough to lose little in a crash.
 JOB_SECONDS = 0.25
-_JOB_BYTES = 64 * 2**20
+_JOB_BYTES = 256 * 2**20
 _JOB_POINTS = 2**16
 _SHARING_AGENTS = 32  # that draw one seed's contexts together
 _TILE_RUNS = 2**16

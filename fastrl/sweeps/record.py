@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from ..errors import InputError
+from ..imports import is_reference
 from ..registry import S, built_in
 from ..settings import Settings
 from .spec import Band, Unit
@@ -88,7 +89,7 @@ def revive(entry: Entry, role: type[S]) -> S:
     """Make stored settings again, without importing anything that the folder names."""
     cls = built_in(role).get(entry.kind)
     values = entry.values or {}
-    names_code = any(isinstance(value, str) and ":" in value for value in values.values())
+    names_code = any(map(is_reference, values.values()))
     if cls is None or entry.values is None or names_code:
         raise InputError(
             f"{entry.name} holds your own code or table, which stored results never load;"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..core.arrays import best_two, copy
+from ..core.arrays import copy, greatest_two_unpadded
 from ..core.random import Seeded
 from ..core.state import Floats, Indices, Ints, filled, fixed, natural, shared
 
@@ -74,7 +74,7 @@ class Arms(Bandit):
             self.next_shuffle += self.shuffle_every
         next_stage = self.times[self.stage] if self.stage < len(self.times) else NEVER
         self.next_change = min(self.next_shuffle, next_stage)
-        self.best, second = best_two(means)
+        self.best, second = greatest_two_unpadded(means)
         self.middle = (self.best + second) / 2
 
     def step(self, arm: int) -> tuple[float, float]:
@@ -121,7 +121,7 @@ class Table(Bandit):
         return float(self.rewards[self.row, arm])
 
     def midpoint(self) -> float:
-        first, second = best_two(self.rewards[self.row])
+        first, second = greatest_two_unpadded(self.rewards[self.row])
         return (first + second) / 2
 
 

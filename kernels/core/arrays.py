@@ -67,7 +67,7 @@ def greatest_two(values: Floats) -> tuple[float, float]:
 
 
 @kernel
-def best_two(values: Floats) -> tuple[float, float]:
+def greatest_two_unpadded(values: Floats) -> tuple[float, float]:
     first = second = ABSENT
     for value in values:
         first, second = max(first, value), max(second, min(first, value))

@@ -7,8 +7,6 @@ from typing import Any, TypeVar
 import numpy as np
 from llvmlite import ir
 from numba import extending, from_dtype, typeof, types
-from numba.core import errors, rewrites
-from numba.core import ir as numba_ir
 from numba.core.typing.templates import AttributeTemplate
 
 from .fingerprint import fingerprint
@@ -132,37 +130,9 @@ def _pointer(context: Any, builder: Any, place: Any, kind: Any) -> Any:
 def _write(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     (state, kind), (address, value) = signature.args, values
     form, slot = state.fields[name]
-    if isinstance(form, ArrayForm):
-        target = _read(context, builder, state, address, name)
-        context.compile_internal(builder, _assign, types.none(kind, kind), [target, value])
-    else:
+    if not isinstance(form, ArrayForm):  # `self.array *= 2` has already changed it in place.
         place = builder.gep(address, [WORD(slot)], inbounds=True)
         context.pack_value(builder, kind, value, _pointer(context, builder, place, kind))
-
-
-def _assign(target: Floats, source: Floats) -> None:
-    if target.ctypes.data != source.ctypes.data:  # `self.array *= 2` assigns it to itself
-        target[:] = source
-
-
-@rewrites.register_rewrite("after-inference")
-class _RefuseLossyWrites(rewrites.Rewrite):  # type: ignore[misc]
-    """Numba would round a float into an attribute that began as an integer, silently."""
-
-    def match(self, function: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
-        for write in block.find_insts(numba_ir.SetAttr):
-            state, value = typemap[write.target.name], typemap[write.value.name]
-            if not isinstance(state, StateType):
-                continue
-            if isinstance(state.fields[write.attr][0], Constant | Layout):
-                raise errors.TypingError(f"self.{write.attr} cannot be changed", write.loc)
-            kind = state.type_of(write.attr)
-            if kind in (types.int64, types.boolean) and types.unliteral(value) in (
-                {types.float64} if kind == types.int64 else {types.float64, types.int64}
-            ):
-                advice = f"self.{write.attr} began as {kind} but is given {value}: start it as 0.0"
-                raise errors.TypingError(advice, write.loc)
-        return False
 
 
 def _cast(context: Any, builder: Any, kinds: Any, _: Any, address: Any) -> Any:

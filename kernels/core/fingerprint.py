@@ -1,8 +1,10 @@
 """Hash the code and constants that a function or class is made of."""
 
+import dis
 import functools
 import hashlib
 import inspect
+import pickle
 import re
 import sys
 from collections.abc import Iterator
@@ -13,6 +15,8 @@ import numpy as np
 
 # Their code is identified by their versions, so it is not followed.
 LIBRARIES = frozenset(sys.stdlib_module_names) | {"llvmlite", "numba", "numpy", "pandas", "scipy"}
+# Where decorators and the like keep the function that they wrap.
+_WRAPPED = ("__wrapped__", "__func__", "fget", "func", "args", "keywords", "_dispatcher", "pyfunc")
 
 
 def fingerprint(*roots: object) -> str:
@@ -31,6 +35,13 @@ def names_in(code: CodeType) -> list[str]:
     return [*code.co_names, *(name for nested in inner for name in names_in(nested))]
 
 
+def globals_in(code: CodeType) -> list[str]:
+    """The globals that the code, or any function inside it, reads."""
+    own = [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"]
+    inner = filter(inspect.iscode, code.co_consts)
+    return [*dict.fromkeys(own), *(name for nested in inner for name in globals_in(nested))]
+
+
 def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
@@ -44,7 +55,10 @@ def _describe(value: Any, seen: set[object]) -> Iterator[object]:
     elif isinstance(value, set | frozenset):
         yield sorted(map(repr, value))
     elif isinstance(value, np.ndarray):
-        yield value.dtype, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+        content = repr(value.tolist()).encode() if value.dtype.hasobject else value.tobytes()
+        yield value.dtype, value.shape, hashlib.sha256(content).hexdigest()
+    elif type(value).__module__.startswith(("pandas", "scipy.sparse")):  # whose reprs are cut short
+        yield hashlib.sha256(pickle.dumps(value)).hexdigest()
     elif isinstance(value, CodeType):
         yield value.co_code, value.co_names, value.co_exceptiontable
         yield from _describe(value.co_consts, seen)
@@ -57,15 +71,22 @@ def _describe(value: Any, seen: set[object]) -> Iterator[object]:
             yield from _describe_parts(value, seen)
     else:
         yield re.sub(" at 0x[0-9a-fA-F]+", "", repr(value))
-        if not is_library(type(value)):
+        if not is_library(type(value)) and id(value) not in seen:
+            seen.add(id(value))
             yield from _describe([type(value), getattr(value, "__dict__", None)], seen)
+        elif callable(value) or hasattr(value, "__get__"):
+            yield from _describe([getattr(value, name, None) for name in _WRAPPED], seen)
 
 
 def _describe_parts(value: type | FunctionType, seen: set[object]) -> Iterator[object]:
-    if isinstance(value, type) and value.__module__.startswith("fastrl."):
+    if isinstance(value, type) and _is_ours(value):
         yield _own_class(value)
     else:
         yield from _describe(_parts(value), seen)
+
+
+def _is_ours(cls: type) -> bool:
+    return cls.__module__.startswith("fastrl.")
 
 
 @functools.cache
@@ -75,14 +96,24 @@ def _own_class(cls: type) -> str:
 
 def _parts(value: type | FunctionType) -> list[object]:
     if isinstance(value, type):
-        members = [item for item in vars(value).items() if not item[0].startswith("__")]
+        members = [
+            (name, member)
+            for name, member in vars(value).items()
+            if not name.startswith("__") or (inspect.isfunction(member) and not _is_ours(value))
+        ]
         return [value.__bases__, members]
     names = names_in(value.__code__)
-    used = [value.__globals__.get(name) for name in names]
+    used = [value.__globals__.get(name) for name in globals_in(value.__code__)]
     used += [cell.cell_contents for cell in value.__closure__ or ()]
     modules = set()
     for item in used:  # The list grows, so `package.module.helper` is reached too.
         if isinstance(item, ModuleType) and item not in modules and not is_library(item):
             modules.add(item)
             used += [vars(item).get(name) for name in names]
-    return [value.__code__, value.__defaults__, value.__kwdefaults__, *used]
+    return [
+        value.__code__,
+        getattr(value, "__wrapped__", None),
+        value.__defaults__,
+        value.__kwdefaults__,
+        *used,
+    ]

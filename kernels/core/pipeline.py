@@ -10,7 +10,9 @@ from llvmlite import binding
 from numba.core import codegen, compiler
 
 
-class _InlinedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+class InlinedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    _final_module: Any
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -28,6 +30,6 @@ class _InlinedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 class Inlined(compiler.Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _InlinedLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = InlinedLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)

@@ -147,36 +147,37 @@ class SarsaLambda(Sarsa):
 class MonteCarlo(ValueLearner):
     """At an episode's end, Q(s, a) moves towards the return that followed its first use.
 
-    Between first uses it keeps only the discounted sum of rewards, not the steps.
+    The episode is kept in up to ``memory`` stretches of equal rewards. Each first use begins one.
     """
 
-    def __init__(self, states: int, actions: int, **learning: float) -> None:
+    def __init__(self, states: int, actions: int, memory: int, **learning: float) -> None:
         super().__init__(states, actions, **learning)
-        self.count = natural()
+        self.count, self.last_reward = natural(), 0.0
         self.used = filled(self.rules, dtype=np.uint8)
-        self.first_uses = filled(self.rules + 1, dtype=np.uint32)
-        self.stretches = filled((self.rules + 1, fixed(2)))  # the sum, and the discount after it
+        self.stretches = filled((memory + 2, fixed(4)))  # rule, is a first use, reward, steps
 
     def update(
         self, state: int, action: int, reward: float, after: int, terminated: bool, truncated: bool
     ) -> None:
-        # The next entry is always made ready, and kept only if the rule is new: no branch.
         rule, count = self.rule(state, action), self.count
-        self.first_uses[count] = rule
-        self.stretches[count, 0], self.stretches[count, 1] = 0.0, 1.0
-        self.count = count = count + (self.used[rule] == 0)
-        self.used[rule] = 1
-        stretch = self.stretches[np.uint32(count - 1)]
-        stretch[0] += stretch[1] * reward
-        stretch[1] = stretch[1] * self.discount if stretch[1] > VANISHING else 0.0
+        if count + 1 == len(self.stretches):
+            self.learn(self.best_value(state, False))  # Out of room: learn as if it were cut here.
+            count = 0
+        # The next stretch is always made ready, and kept only if it is needed: no branch.
+        stretch, is_first = self.stretches[count], self.used[rule] == 0
+        stretch[0], stretch[1], stretch[2], stretch[3] = rule, is_first, reward, 0.0
+        self.count = count = count + (is_first | (reward != self.last_reward))
+        self.used[rule], self.last_reward = 1, reward
+        self.stretches[np.uint32(count - 1), 3] += 1
         if terminated or truncated:
             self.learn(self.best_value(after, terminated))
 
     def learn(self, value: float) -> None:
         for back in range(self.count):
-            i = np.uint32(self.count - 1 - back)
-            value = self.stretches[i, 0] + self.stretches[i, 1] * value
-            value = value if abs(value) > VANISHING**2 else 0.0
-            self.move(self.first_uses[i], value)
-            self.used[self.first_uses[i]] = 0
+            stretch = self.stretches[np.uint32(self.count - 1 - back)]
+            for _ in range(int(stretch[3])):
+                value = stretch[2] + self.discount * (value if abs(value) > VANISHING**2 else 0.0)
+            if stretch[1]:
+                self.move(int(np.uint32(stretch[0])), value)
+                self.used[np.uint32(stretch[0])] = 0
         self.count = 0

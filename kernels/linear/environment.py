@@ -6,7 +6,16 @@ import numpy as np
 
 from ..bandit.driver import AHEAD
 from ..bandit.environments import Bandit
-from ..core.arrays import ABSENT, PRESENT, best_two, copy, exp, greatest, padded, padded_size
+from ..core.arrays import (
+    ABSENT,
+    PRESENT,
+    copy,
+    exp,
+    greatest,
+    greatest_two_unpadded,
+    padded,
+    padded_size,
+)
 from ..core.choice import count_at_least
 from ..core.jit import kernel
 from ..core.random import Stream
@@ -165,5 +174,5 @@ class Logistic(Bandit):
         return reward, greatest(self.chances[self.row]) - chance
 
     def midpoint(self) -> float:
-        first, second = best_two(self.chances[self.row])
+        first, second = greatest_two_unpadded(self.chances[self.row])
         return (first + second) / 2

@@ -5,6 +5,9 @@
 P is symmetric, so only its lower triangle is stored, as 4 x 4 tiles in reading order. Writing a
 large one is slower than reading it, so several vectors u wait to be subtracted in one pass. Until
 then, P is ``tiles - Σ u u'``.
+
+Collinear features leave entries of P near 1 / ridge while the updates keep shrinking, until much
+of each is lost in rounding. Once that shows, what is lost is carried over, as in Kahan summation.
 """
 
 import numpy as np
@@ -53,6 +56,7 @@ class Inverses(State):
     def __init__(self, arms: int, size: int, ridge: float) -> None:
         self.ridge = ridge
         self.tiles, self.y = filled((arms, packed_size(size))), filled(size)
+        self.compensates, self.carried = False, filled((arms, packed_size(size)))
         self.delay = fixed(1 if size <= SMALL else DELAY)
         # The pending vectors lie side by side, four numbers at a time. Unused places hold 0.
         size_in_vectors = fixed(size // WIDTH) if size <= UNROLLED else size // WIDTH
@@ -109,8 +113,21 @@ class Inverses(State):
         self.counts[arm] = count + 1
         if count + 1 < delay:
             return
-        tiles, at = self.tiles[arm], 0
-        for i in range(0, len(y), WIDTH):
+        self.apply(pending, self.carried[arm] if self.compensates else self.tiles[arm], len(y))
+        if self.compensates:
+            tiles, carried = self.tiles[arm], self.carried[arm]
+            for j in range(0, len(tiles), WIDTH):
+                old, change = load(tiles, j), load(carried, j)
+                store(tiles, j, old + change)
+                store(carried, j, change - ((old + change) - old))
+        self.counts[arm] = 0
+        for j in range(0, pending.size if delay > 1 else 0, WIDTH):
+            store(pending, j, splat(0.0))
+
+    def apply(self, pending: Floats, tiles: Floats, size: int) -> None:
+        """tiles -= Σ u u'"""
+        at, delay = 0, self.delay
+        for i in range(0, size, WIDTH):
             for j in range(0, i + WIDTH, 2 * WIDTH):
                 k = min(j + WIDTH, i)  # An odd tile out is paired with itself.
                 at_j, at_k = at + j * WIDTH, at + k * WIDTH
@@ -121,9 +138,6 @@ class Inverses(State):
                 store_tile(tiles, at_j, WIDTH, pair[0])
                 store_tile(tiles, at_k, WIDTH, pair[1])
             at += (i + WIDTH) * WIDTH
-        self.counts[arm] = 0
-        for j in range(0, pending.size if delay > 1 else 0, WIDTH):
-            store(pending, j, splat(0.0))
 
     def waiting(self, arm: int) -> int:
         return int(self.counts[arm]) if self.delay > 1 else 0

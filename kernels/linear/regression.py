@@ -10,11 +10,11 @@ from ..core.vector import WIDTH, fma, lane, load, splat, totals
 from .inverse import Inverses
 from .tiles import multiply
 
-TOLERANCE = 2e-7
-LARGEST_FORM = 1e9  # Subtracting u u' cancels as many digits as x'P x has.
+DRIFT, TOLERANCE = 1e-9, 4e-7  # the errors at which to compensate, and to give up
+LARGEST_FORM = 4e9  # Subtracting u u' cancels as many digits as x'P x has.
 ILL_CONDITIONED = (
     "the features are too badly scaled or too collinear for a linear model to stay accurate:"
-    " standardise them, or raise ridge"
+    " raise ridge, or standardise them if they are raw"
 )
 
 
@@ -96,8 +96,10 @@ class Regression(State):
         If P is off by a factor 1 ± δ, then ``echo`` = x'P A v misses ``along`` = x'v by up to
         δ sqrt(x'P x v'A v).
         """
-        allowed = TOLERANCE**2 * form * self.probe_size[arm]
-        self.require(form < LARGEST_FORM and (echo - along) ** 2 <= allowed)
+        miss, scale = (echo - along) ** 2, form * self.probe_size[arm]
+        if not (miss <= DRIFT**2 * scale and form < LARGEST_FORM):
+            self.require(miss <= TOLERANCE**2 * scale and form < LARGEST_FORM)
+            self.inverses.compensates = True
         add_scaled(self.probed[arm], along, x)
         self.probe_size[arm] += along * along
 

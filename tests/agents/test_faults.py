@@ -219,3 +219,12 @@ def test_an_overlong_live_episode_changes_no_weight():
         agent.update(0, 1, 1.0, 1, True, False)
     agent.update(0, 1, 1.0, 1, True, False)
     assert agent.weights.tolist() == [[1, 2], [1, 1]]
+
+
+def test_a_long_run_on_one_hot_columns_stays_accurate():
+    """Without carrying rounding errors over, the inverse drifts past its tolerance here."""
+    rng = np.random.default_rng(0)
+    contexts = np.c_[np.eye(3)[rng.integers(3, size=300)], np.eye(2)[rng.integers(2, size=300)]]
+    table = {"kind": "table", "contexts": contexts, "rewards": rng.random((300, 2)) * [1, 0.1]}
+    runs = simulate({"kind": "lin-ucb", "ridge": 0.01}, table, steps=3_000_000).runs
+    assert runs["total_steps"].item() == 3_000_000

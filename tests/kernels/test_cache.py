@@ -31,7 +31,7 @@ class Mine(fastrl.BanditAgent):
     def update(self, x, arm, reward):
         pass
 """
-HELPER = "import numba\n@numba.njit\ndef favourite():\n    return {}\n"
+HELPER = "def favourite():\n    return {}\n"
 
 
 def start(folder, kind, **variables):

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..analysis.results import Results
-from ..settings import Agent, Environment, Settings
-from .spec import DEFAULT_SEEDS, Seeds, SpecLike, read_spec
-from .stored import Stored
+from .analysis.results import Results
+from .settings import Agent, Environment, Settings
+from .sweeps.spec import DEFAULT_SEEDS, Seeds, SpecLike, read_spec
+from .sweeps.stored import Stored
 
 Folder = str | os.PathLike[str]
 
@@ -34,8 +34,8 @@ def sweep(
         cluster: The address of a Dask scheduler to run on.
         progress: Whether to show a progress bar; by default only in a terminal.
     """
-    from .execution import execute
-    from .plan import Plan
+    from .sweeps.execution import execute
+    from .sweeps.plan import Plan
 
     plan = Plan(read_spec(spec, seeds, overrides), in_memory=out is None)
     folder = None if out is None else Path(out).expanduser()
@@ -69,7 +69,7 @@ def run(
 
 def load(out: Folder, all: bool = False) -> Results:
     """The results of the latest sweep in a folder, or with ``all`` of every sweep run there."""
-    from .folder import read_folder
+    from .sweeps.folder import read_folder
 
     return Results(Stored(read_folder(Path(out).expanduser()), everything=all))
 
