@@ -205,7 +205,7 @@ def linear(
     for first in range(0, steps, batch):
         block = x[first : first + batch]
         value, shape, scale = block @ theta.T, 6 + pulls / 2, 6 + residual / 2
-        if policy == UCB or policy == TS:
+        if policy in (UCB, TS):
             for k in range(arms):
                 y = block @ inverse[k]
                 for i in range(batch):

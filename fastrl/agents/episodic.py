@@ -12,7 +12,7 @@ from ..parameters import Function, Positive, Probability, Rate
 from ..problems import EpisodicProblem
 from ..settings import Agent
 
-MAX_RULES = 200_000_000  # states x actions
+MAX_WEIGHTS = 200_000_000  # states x actions
 MAX_MEMORY = 2**30  # steps of an episode that Profit Sharing remembers
 
 Selection = Annotated[
@@ -27,8 +27,8 @@ class _Tabular(Agent):
 
     def check(self, problem: Any) -> None:
         super().check(problem)
-        if problem.states * max(problem.actions, 4) > MAX_RULES:
-            raise InputError(f"states x actions is above the limit of {MAX_RULES:,}")
+        if problem.states * max(problem.actions, 4) > MAX_WEIGHTS:
+            raise InputError(f"states x actions is above the limit of {MAX_WEIGHTS:,}")
 
 
 class _Reinforcer(_Tabular):

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from fastrl.errors import InputError
+from ..errors import InputError
+from ..imports import is_reference, load
 
 
 def check(
@@ -28,12 +29,12 @@ def check(
     reward: Annotated[float, typer.Option(help="The reward passed to a function.")] = 1.0,
 ) -> None:
     """Say which rationality conditions a reinforcement function meets."""
-    from fastrl import rationality
+    from .. import rationality
 
     given = credit if ratio is None else ratio
     if given is None or (credit is not None and ratio is not None):
         raise InputError("give one ratio, 'linear' or module:function, as in: fastrl check 0.5")
-    function = _load_function(given) if imports.is_reference(given) else given
+    function = _load_function(given) if is_reference(given) else given
 
     lines = []
     for name, rivals in ("Corollary 1", 1), (f"Theorem 3 (L = {actions - 1})", actions - 1):
@@ -50,7 +51,6 @@ def check(
 
 
 def _load_function(reference: str) -> Callable[..., object]:
-    from fastrl.imports import load
 
     function = load(reference, Path.cwd())
     if not callable(function):

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fastrl.errors import InputError
-from fastrl.inputs import spellings
-from fastrl.inputs.spellings import Floats, Mask
+from ..errors import InputError
+from . import spellings
+from .spellings import Floats, Mask
 
 # An empty cell, "?", and the marks of pandas.read_csv.
 MISSING_MARKS = (

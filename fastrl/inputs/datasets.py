@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from fastrl.errors import InputError
-from fastrl.inputs.columns import Column, Labels
-from fastrl.inputs.features import check_levels, encode
-from fastrl.inputs.files import check_encoded
-from fastrl.inputs.spellings import Floats, Mask
-from fastrl.inputs.tables import Marks, Selection, Source, Table, open_table
+from ..errors import InputError
+from .columns import Column, Labels
+from .features import check_levels, encode
+from .files import check_encoded
+from .spellings import Floats, Mask
+from .tables import Marks, Selection, Source, Table, open_table
 
 Payoffs = Mapping[Any, Mapping[Any, float | Sequence[float]]]  # arm, then class
 

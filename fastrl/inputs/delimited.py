@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fastrl.errors import InputError
-from fastrl.inputs.files import check_cells
-from fastrl.inputs.spellings import counted, decimal_mark
+from ..errors import InputError
+from .files import check_cells
+from .spellings import counted, decimal_mark
 
 Row = list[str]
 

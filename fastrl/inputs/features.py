@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastrl.errors import InputError
-from fastrl.inputs.columns import Column, Labels
-from fastrl.inputs.files import check_encoded
-from fastrl.inputs.spellings import Floats, counted
-from fastrl.inputs.tables import Table
+from ..errors import InputError
+from .columns import Column, Labels
+from .files import check_encoded
+from .spellings import Floats, counted
+from .tables import Table
 
 MAX_LEVELS = 1000
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fastrl.errors import InputError
+from ..errors import InputError
 
 MAX_FILE_BYTES = 2 * 2**30
 MAX_TABLE_CELLS = 250_000_000

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fastrl.errors import InputError, suggestion
+from ..errors import InputError, suggestion
 
 Cell = tuple[int, int]
 NumberedLine = tuple[int, str]

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastrl.errors import InputError
-from fastrl.inputs.columns import Column, Labels
-from fastrl.inputs.datasets import check_arms, refuse_missing
-from fastrl.inputs.features import encode
-from fastrl.inputs.spellings import Floats, name_key
-from fastrl.inputs.tables import Marks, Selection, Source, Table, open_table
+from ..errors import InputError
+from .columns import Column, Labels
+from .datasets import check_arms, refuse_missing
+from .features import encode
+from .spellings import Floats, name_key
+from .tables import Marks, Selection, Source, Table, open_table
 
 _PROPENSITY = re.compile(r".*propensit.*|pscore|(action|arm|logging|logged)?prob(ability)?")
 _FALSE_ALARM = 1e-6  # the chance that a uniform log is refused as not uniform

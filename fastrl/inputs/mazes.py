@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fastrl.errors import InputError
-from fastrl.inputs import movingai
-from fastrl.inputs.files import read_lines
-from fastrl.inputs.layouts import BUILT_IN, Layout, parse_rows, parse_string
+from ..errors import InputError
+from . import movingai
+from .files import read_lines
+from .layouts import BUILT_IN, Layout, parse_rows, parse_string
 
 __all__ = ["BUILT_IN", "MAX_CELLS", "MAX_STATES", "STEPS", "Grid", "read_maze"]
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fastrl.errors import InputError
-from fastrl.inputs.files import read_lines
-from fastrl.inputs.layouts import Layout, cell_symbols, numbered
+from ..errors import InputError
+from .files import read_lines
+from .layouts import Layout, cell_symbols, numbered
 
 _PASSABLE = ".GS"  # G and S are ground and swamp here, not goal and start
 _BLOCKED = "@OTW"

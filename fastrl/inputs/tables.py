@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fastrl.errors import InputError, suggestion
-from fastrl.inputs.columns import MISSING_MARKS, Column, Labels, Origin
-from fastrl.inputs.delimited import read_sheet
-from fastrl.inputs.files import check_cells, reading
-from fastrl.inputs.spellings import Mask, counted, name_key, resembles_number, tidy
+from ..errors import InputError, suggestion
+from .columns import MISSING_MARKS, Column, Labels, Origin
+from .delimited import read_sheet
+from .files import check_cells, reading
+from .spellings import Mask, counted, name_key, resembles_number, tidy
 
 Source = Path | pd.DataFrame
 Marks = Iterable[str | float]

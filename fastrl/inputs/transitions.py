@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fastrl.errors import InputError, suggestion
-from fastrl.inputs.columns import Column
-from fastrl.inputs.mazes import MAX_STATES
-from fastrl.inputs.spellings import Floats, Mask, name_key
-from fastrl.inputs.tables import Source, Table, open_table
+from ..errors import InputError, suggestion
+from .columns import Column
+from .mazes import MAX_STATES
+from .spellings import Floats, Mask, name_key
+from .tables import Source, Table, open_table
 
 MAX_RULES = 4 * MAX_STATES
 _TOLERANCE = 1e-5  # lets 0.333333 stand for a third

@@ -1,13 +1,13 @@
 """The rationality theory of Profit Sharing (Kitagawa and Tamura), decided exactly."""
 
-from fastrl.rationality.conditions import (
+from .conditions import (
     Verdict,
     corollary_1,
     largest_safe_ratio,
     theorem_3,
 )
-from fastrl.rationality.credits import UndecidedError
-from fastrl.rationality.policies import (
+from .credits import UndecidedError
+from .policies import (
     CycleVerdict,
     StateVerdict,
     effective_rules,

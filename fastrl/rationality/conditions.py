@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral
 
-from fastrl.errors import InputError
-from fastrl.rationality.credits import (
+from ..errors import InputError
+from .credits import (
     CheckedCredit,
     Credit,
     Number,

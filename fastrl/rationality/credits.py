@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
-from fastrl.errors import InputError
-from fastrl.rationality.exact import Exact, as_fraction, as_written, exact_value
+from ..errors import InputError
+from .exact import Exact, as_fraction, as_written, exact_value
 
 CreditFunction = Callable[[Any, Any, Any], Any]  # f(t, reward, n)
 Credit = float | Fraction | str | CreditFunction

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastrl.errors import InputError, suggestion
-from fastrl.rationality.credits import (
+from ..errors import InputError, suggestion
+from .credits import (
     Credit,
     Number,
     credits_of,
@@ -18,10 +18,10 @@ from fastrl.rationality.credits import (
     read_reward,
     undecided,
 )
-from fastrl.rationality.exact import as_fraction
+from .exact import as_fraction
 
 if TYPE_CHECKING:
-    from fastrl.envs import Maze
+    from ..envs import Maze
 
 Rule = tuple[int, int]  # (state, action)
 
