@@ -28,7 +28,8 @@ LIVE_ALLOWANCE = 5e-6
 def live(wanted: Wanted, rounds: int) -> Iterator[str]:
     yield heading("Agent", "Problem", "`select` + `update`", "The kernel", "Over it", "Target")
     for workload in filter(wanted, map(first_of, KINDS)):
-        turns = [(_live_step(workload), _kernel_step(workload)) for _ in range(1 + rounds)]
+        with threadpool_limits(1):  # BLAS's idle threads spin, which would count as our time.
+            turns = [(_live_step(workload), _kernel_step(workload)) for _ in range(1 + rounds)]
         whole, kernel = map(min, zip(*turns, strict=True))
         target = verdict(duration(LIVE_ALLOWANCE), whole - kernel <= LIVE_ALLOWANCE)
         yield row(*workload.parts[:2], *map(duration, (whole, kernel, whole - kernel)), target)

@@ -16,6 +16,7 @@ from .cohort import Cohort, Columns
 
 # Past this, rounding swamps the solution; such a policy as good as never ends.
 LONGEST_EXPECTED = 1e12
+BETWEEN_TRIALS = 2**18  # steps
 
 
 class EpisodicCohort(Cohort):
@@ -61,6 +62,7 @@ class EpisodicCohort(Cohort):
         before, guesses = self.queue[1].copy(), False
         if min(self.unfinished, self.agent.lanes) == 1:
             # Guessing never changes a result, and only a trial shows whether it is faster.
+            self.work = min(self.work, BETWEEN_TRIALS)
             trial = self.work // 32 + 1
             guesses = self._time(kernel, True, trial) < self._time(kernel, False, trial)
         self._time(kernel, guesses, self.work)

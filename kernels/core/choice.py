@@ -82,7 +82,11 @@ def roulette(weights: Floats, rng: Stream) -> int:
     one = lane(sums, 0)
     two = one + lane(sums, 1)
     three = two + lane(sums, 2)
-    target = rng.uniform() * (three + lane(sums, 3))
+    # Adding in pairs is quicker, but the scan below must end on the very same sum.
+    whole = (
+        two + (lane(sums, 2) + lane(sums, 3)) if len(weights) == WIDTH else three + lane(sums, 3)
+    )
+    target = rng.uniform() * whole
     column = (target >= one) + (target >= two) + (target >= three)
     passed = max(max(one * (target >= one), two * (target >= two)), three * (target >= three))
     index, running = column, 0.0

@@ -89,7 +89,7 @@ class Run(State):
         if guesses:
             action = guessed(action)
         reward, terminated = self.world.step(action)
-        if likely(not terminated) and likely(self.left > 1):
+        if not terminated and likely(self.left > 1):
             self.learn(state, action, reward, False, False)
             return False
         truncated = not terminated and self.pause == self.max_steps

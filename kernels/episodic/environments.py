@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..core.random import Seeded
 from ..core.state import Floats, Indices, Ints, fixed, natural, shared
+from ..core.vector import likely
 
 INTO_GOAL = 1 << 31  # marks a move that ends the episode
 
@@ -63,11 +64,11 @@ class Maze(World):
         move = self.moves[self.phase(), self.cell, action]
         if self.changes:
             self.steps_to_change -= 1
-        if move >= INTO_GOAL:
-            self.cell = move - INTO_GOAL
-            return 1.0, True
-        self.cell = move
-        return self.step_reward if self.pays_steps else 0.0, False
+        if likely(move < INTO_GOAL):
+            self.cell = move
+            return self.step_reward if self.pays_steps else 0.0, False
+        self.cell = move - INTO_GOAL
+        return 1.0, True
 
     def phase(self) -> int:
         return 1 if self.changes and self.steps_to_change <= 0 else 0

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.arrays import padded_size
 from ..core.state import Floats, State, filled, natural
+from ..core.vector import likely
 from .selection import Learner, Selection
 
 
@@ -190,7 +191,7 @@ class ProfitSharing(Learner):
 
     def reinforce(self, reward: float, n: int) -> None:
         width, mask = self.weights.shape[1], self.mask
-        if n > mask + 1 and self.needs_all:
+        if not likely(n <= mask + 1) and self.needs_all:
             self.began += n
             raise ValueError("an episode was longer than max_steps, so its reward is dropped")
         t, credit, oldest = n - 1, self.credit.last(reward, n), max(n - 1 - mask, 0)

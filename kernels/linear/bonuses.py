@@ -7,9 +7,9 @@ if all were computed.
 
 import math
 
-from ..core.arrays import PRESENT, dot, fill, greatest, padded
+from ..core.arrays import ABSENT, PRESENT, dot, fill, greatest, padded
 from ..core.choice import count_at_least, first_at_least
-from ..core.state import Floats, State, filled
+from ..core.state import Floats, State, filled, fixed
 from ..core.vector import (
     WIDTH,
     at_least,
@@ -23,7 +23,7 @@ from ..core.vector import (
     top,
     total,
 )
-from .inverse import position
+from .inverse import packed_size, position
 from .regression import Regression
 
 SAMPLE = 256  # contexts from which M is made
@@ -74,7 +74,10 @@ class Metric(State):
 
 class Bonuses(State):
     def __init__(self, arms: int, size: int, ridge: float) -> None:
-        self.factors, self.lows, self.scores = padded(arms), padded(arms), padded(arms)
+        self.factors, self.lows = padded(arms), padded(arms)
+        self.scores = padded(arms, 0.0, ABSENT)
+        # A few small forms cost less than the branches that would skip them.
+        self.settles_all = fixed(arms * packed_size(size) <= 800)
         self.metric, self.roots = Metric(size), padded(arms, math.sqrt(1 / ridge))  # sqrt(λ)
         self.forms = filled(arms, dtype=int)  # computed since a smaller λ was last sought
         self.pulls_to_retry = filled(arms)
@@ -82,6 +85,10 @@ class Bonuses(State):
 
     def score(self, model: Regression) -> Floats:
         """Scores whose greatest are the true best, given `factors`. The rest may be bounds."""
+        if self.settles_all:
+            for arm in range(len(self.forms)):
+                self.scores[arm] = self.exact(model, arm)
+            return self.scores
         if self.metric.seen < SAMPLE:
             growth = self.metric.sample(model.context(), model.inverses.ridge)
             for arm in range(len(self.forms)):
@@ -116,15 +123,17 @@ class Bonuses(State):
                 return i + lowest_bit(rivals), i
         return -1, searched
 
+    def exact(self, model: Regression, arm: int) -> float:
+        return float(model.values[arm] + self.factors[arm] * model.deviation(arm))
+
     def settle(self, model: Regression, arm: int) -> float:
-        score = model.values[arm] + self.factors[arm] * model.deviation(arm)
-        self.scores[arm] = self.lows[arm] = score
+        self.scores[arm] = self.lows[arm] = score = self.exact(model, arm)
         self.forms[arm] += 1
         # Seeking a smaller λ costs about as much as this many forms.
         is_due = self.forms[arm] > 2 * len(self.factorised) and self.metric.seen == SAMPLE
         if is_due and model.pulls[arm] >= self.pulls_to_retry[arm]:
             self.tighten(model, arm)
-        return float(score)
+        return score
 
     def tighten(self, model: Regression, arm: int) -> None:
         """Try λ just above the ratios that the diagonals show, then halve the range of its log."""
