@@ -37,7 +37,7 @@ def outcome(kind):
         agent = kind
         place = "table" if "lin-" in kind else "bernoulli" if is_bandit(kind) else "maze"
     else:
-        agent, place = "ucb1" if KINDS[kind].family == "bandit" else "q-learning", kind
+        agent, place = "uniform" if KINDS[kind].family == "bandit" else "q-learning", kind
     horizon = {"steps": 200} if is_bandit(agent) else {"episodes": 20}
     runs = simulate(settings(agent), {"kind": place, **ENVIRONMENTS[place]}, 3, **horizon).runs
     return float(runs["mean_reward" if is_bandit(agent) else "mean_length"].sum())
