@@ -32,7 +32,6 @@ THOMPSON = [
 # ones go to the two agents that between them use all the arithmetic.
 SHAPES = [(3, 5, 1, 0, 300), (3, 5, 20, 10, 1000), (5, 3, 7, 2, 2000)]
 ODD_SHAPES = [(2, 1, 1, 3, 300), (9, 127, 20, 2, 400), (9, 129, 7, 1, 200)]
-ODD_SHAPES += [(7, 37, 7, 1, 4200)]  # long enough for the bounds on bonuses to tighten
 CASES = [
     *itertools.product(DETERMINISTIC + RANDOM, SHAPES),
     *itertools.product(DETERMINISTIC[1:], ODD_SHAPES),

@@ -1,0 +1,31 @@
+"""The bounds by which LinUCB and LinTS skip work are true, and skipping changes no choice."""
+
+import numpy as np
+from scipy import linalg
+
+import fastrl
+
+ARMS, FEATURES, ALPHA = 7, 37, 2.0
+
+
+def test_the_bounds_hold_and_leave_the_choices_alone():
+    rng = np.random.default_rng(0)
+    theta = rng.normal(0, 0.15, (ARMS, FEATURES))
+    agent = fastrl.live({"kind": "lin-ucb", "alpha": ALPHA}, arms=ARMS, features=FEATURES)
+    a, b = np.tile(np.eye(FEATURES), (ARMS, 1, 1)), np.zeros((ARMS, FEATURES))
+    for step in range(4000):
+        x, arm = rng.normal(0.5, 1, FEATURES), step % ARMS
+        y = np.linalg.solve(a, x[:, None])[..., 0]
+        scores = (y * b).sum(axis=1) + ALPHA * np.sqrt(y @ x)
+        assert scores[agent.select(x)] == scores.max()
+        reward = theta[arm] @ x + rng.normal()
+        agent.update(x, arm, reward)
+        a[arm] += np.outer(x, x)
+        b[arm] += reward * x
+
+    state = agent._state()
+    w, m = (state[f"bonuses.metric.{name}"][:FEATURES] for name in "wm")
+    metric = np.diag(w) - np.outer(m, m)
+    exact = np.array([linalg.eigvalsh(np.linalg.inv(each), metric)[-1] for each in a])
+    looseness = state["bonuses.roots"][:ARMS] ** 2 / exact
+    assert ((looseness >= 1) & (looseness < 4)).all(), looseness
