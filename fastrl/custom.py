@@ -107,8 +107,8 @@ class _Own(Settings):
 
 def _as_attribute(value: Any) -> Any:
     if isinstance(value, list | tuple | np.generic | np.ndarray):
-        array = np.asarray(value) if not isinstance(value, list) or np.ndim(value) else None
-        if array is None or array.dtype.kind not in "biuf":
+        array = np.asarray(value)
+        if array.dtype.kind not in "biuf":
             return None
         return array if array.ndim else array.item()
     return value if type(value) in (bool, int, float, str) else None

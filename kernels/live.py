@@ -4,7 +4,7 @@ import numpy as np
 
 from .bandit.agent import Player
 from .core.checks import require_context, valid_choice, valid_reward
-from .core.random import Seeded
+from .core.random import Seeded, start_run
 from .core.state import Floats, State
 from .episodic.selection import Learner
 
@@ -13,8 +13,7 @@ class Seat(State):
     agent: Seeded
 
     def start(self, seed: np.ndarray) -> None:
-        self.agent.rng.seed(seed)
-        self.agent.begin_run()
+        start_run(self.agent, seed)
 
 
 class BanditSeat(Seat):

@@ -75,10 +75,8 @@ class EpisodicCohort(Cohort):
         return time.perf_counter() - started
 
     def _own_totals(self, numbers: Ints) -> Columns:
-        problem, totals = (
-            self.problem,
-            dict(zip(driver.ENDINGS, self.endings[numbers].T, strict=True)),
-        )
+        problem = self.problem
+        totals = dict(zip(driver.ENDINGS, self.endings[numbers].T, strict=True))
         phases, lengths = totals.pop("phase").astype(int), totals["greedy_length"]
         totals["shortest"] = np.array(problem.shortest or [np.nan], float)[phases]
         if (outcomes := problem.outcomes) and outcomes.are_random():

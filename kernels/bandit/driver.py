@@ -7,6 +7,7 @@ import numpy as np
 from ..core.binding import add_measures, attach
 from ..core.checks import valid_choice
 from ..core.jit import kernel
+from ..core.random import start_run
 from ..core.state import Floats, Ints, State, filled, fixed
 from .agent import Player
 from .environments import Bandit
@@ -25,10 +26,8 @@ class Run(State):
         self.own_sums = filled(fixed(len(agent.measures + bandit.measures)))
 
     def start(self, seed: np.ndarray) -> None:
-        self.agent.rng.seed(seed[:3])
-        self.bandit.rng.seed(seed[3:])
-        self.agent.begin_run()
-        self.bandit.begin_run()
+        start_run(self.agent, seed[:3])
+        start_run(self.bandit, seed[3:])
 
     def step(self) -> None:
         x = self.bandit.reset()

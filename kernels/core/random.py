@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from .jit import kernel
 from .state import State
 
 SPARE_BITS = 4096  # the values of the bits that `ziggurat` leaves unused
@@ -102,3 +103,10 @@ class Seeded(State):
 
     def begin_run(self) -> None:
         """Called once in each run, after the stream is seeded."""
+
+
+@kernel
+def start_run(seeded: Seeded, words: np.ndarray) -> None:
+    """Start an agent's or environment's run, on the stream that three words decide."""
+    seeded.rng.seed(words)
+    seeded.begin_run()

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.binding import add_measures, attach
 from ..core.jit import kernel
+from ..core.random import start_run
 from ..core.state import Floats, Ints, State, filled, fixed, natural
 from ..core.vector import likely, opaque
 from .environments import World
@@ -75,10 +76,8 @@ class Run(State):
         self.walk, self.monitor = walk, monitor
 
     def start(self, seed: np.ndarray, marks: Ints) -> None:
-        self.agent.rng.seed(seed[:3])
-        self.world.rng.seed(seed[3:])
-        self.agent.begin_run()
-        self.world.begin_run()
+        start_run(self.agent, seed[:3])
+        start_run(self.world, seed[3:])
         self.world.reset()
         self.set_pause(marks)
 
