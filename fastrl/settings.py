@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import inspect
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, dataclass_transform, get_type_hints
@@ -135,7 +136,7 @@ def _parameters(cls: Any) -> dict[str, Parameter]:
     """A class's own parameters come before those that it inherits."""
     hints = get_type_hints(cls, include_extras=True)
     defaults = {field.name: field.default for field in dataclasses.fields(cls)}
-    names = [name for base in cls.__mro__ for name in vars(base).get("__annotations__", ())]
+    names = [name for base in cls.__mro__ for name in inspect.get_annotations(base)]
     return {
         name: Parameter(name, hints[name], defaults[name]) for name in names if name in defaults
     }
