@@ -9,31 +9,84 @@ import pytest
 import fastrl
 from fastrl import saving
 from tests.agents.test_contract import AGENTS, live, play
+from tests.naive import worlds
 
 SAVED = Path(__file__).parent / "saved"
-VARIED = {"sarsa": {"trace": 0.9}} | {kind: {"batch": 7} for kind in AGENTS if "lin-" in kind}
+
+
+class Optimist(fastrl.BanditAgent):
+    bonus: float = 1.0
+
+    def setup(self, arms, features):
+        self.pulls, self.scores = np.zeros(arms), np.full(arms, 9.0)
+        self.sums = np.zeros(arms)
+
+    def select(self, x):
+        return self.argmax(self.scores)
+
+    def update(self, x, arm, reward):
+        self.pulls[arm] += 1
+        self.sums[arm] += reward
+        self.scores[arm] = (self.sums[arm] + self.bonus) / self.pulls[arm]
+
+
+# By the file's name, which starts with the kind.
+SMALL = {kind: {"batch": 7} if "lin-" in kind else {} for kind in AGENTS} | {
+    "sarsa": {"trace": 0.9},
+    "sarsa_plain": {},
+    "profit-sharing_first-monitored": {"visits": "first", "monitor": True, "selection": "softmax"},
+    "profit-sharing_last-linear": {
+        "visits": "last",
+        "credit": "linear",
+        "selection": "epsilon-greedy",
+    },
+    "rs_forgetful": {"retention": 0.9},
+    "srs_proportional": {"satisfied": "proportional", "aleph": 0.3},
+    "ucb1_forgetful": {"retention": 0.9},
+    "thompson_boosted": {"prior_successes": 0.5, "retention": 0.95},
+}
+LARGE = {
+    "lin-ucb_large": ({"kind": "lin-ucb", "batch": 7}, 2, 36),
+    "exp3_large": ("exp3", 20, 1),
+    "Optimist_large": (Optimist(bonus=2), 20, 1),
+}
+
+
+def choices_of(name, agent, after_saving):
+    if name in SMALL:
+        return "".join(map(str, (play(agent, 101) if after_saving else play(agent, 0, 101))[0]))
+    _, arms, features = LARGE[name]
+    rows = slice(401, None) if after_saving else slice(401)
+    contexts = np.random.default_rng(2).random((500, features))
+    rewards = np.random.default_rng(3).random((500, arms))
+    return " ".join(map(str, worlds.play_table(agent, contexts[rows], rewards[rows])))
 
 
 def record():
     """Add a new format's samples: python -m tests.test_saved_agents. Never rewrite old ones."""
     folder, choices = SAVED / f"format-{saving.FORMAT}", {}
     folder.mkdir()
-    for kind in AGENTS:
-        agent = live(kind, seed=5, **VARIED.get(kind, {}))
-        play(agent, stop=101)
-        agent.save(folder / f"{kind}.npz")
-        choices[kind] = "".join(map(str, play(agent, 101)[0]))
+    agents = {name: live(name.partition("_")[0], 5, **given) for name, given in SMALL.items()}
+    for name, (given, arms, features) in LARGE.items():
+        agents[name] = fastrl.live(given, arms=arms, features=features, seed=5)
+    for name, agent in agents.items():
+        choices_of(name, agent, after_saving=False)
+        agent.save(folder / f"{name}.npz")
+        choices[name] = choices_of(name, agent, after_saving=True)
     (folder / "choices.json").write_text(json.dumps(choices, indent=1) + "\n")
 
 
-@pytest.mark.parametrize("file", sorted(SAVED.glob("*/*.npz")), ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file", sorted(SAVED.glob("*/*.npz")), ids=lambda file: f"{file.parent.name} {file.stem}"
+)
 def test_a_released_file_goes_on_as_it_did(file):
     choices = json.loads(file.with_name("choices.json").read_text())[file.stem]
-    assert "".join(map(str, play(fastrl.load_agent(file), 101)[0])) == choices
+    agent = fastrl.load_agent(file, Optimist(bonus=2) if "Optimist" in file.stem else None)
+    assert choices_of(file.stem, agent, after_saving=True) == choices
 
 
 def test_the_current_format_has_samples():
-    assert {file.stem for file in SAVED.glob(f"format-{saving.FORMAT}/*.npz")} == set(AGENTS)
+    assert {file.stem for file in SAVED.glob(f"format-{saving.FORMAT}/*.npz")} >= set(AGENTS)
 
 
 def rewritten(path, change):

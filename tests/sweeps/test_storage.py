@@ -1,6 +1,7 @@
 """A folder keeps every finished run once, through changes, crashes and damage."""
 
 import errno
+import io
 import json
 import os
 import shutil
@@ -138,6 +139,14 @@ def test_a_folder_of_format_1_loads_and_can_be_extended(tmp_path):
     fastrl.sweep(bandits(), out)
     assert len(fastrl.load(out, all=True).runs) == 4 + 6
     assert not (out / "damaged").exists()
+
+
+@pytest.mark.parametrize("table", ["runs", "curves"])
+def test_a_folder_of_format_1_with_both_families_opens_whole(table):
+    here = Path(__file__).parent
+    loaded = getattr(fastrl.load(here / "format-1-mixed", all=True), table)
+    released = pd.read_csv(here / "format-1-mixed-tables" / f"{table}.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(loaded.to_csv(index=False))), released)
 
 
 def test_an_edited_data_file_never_reuses_old_numbers(tmp_path):

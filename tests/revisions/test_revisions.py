@@ -1,0 +1,85 @@
+"""Stored runs are reused, so an algorithm's numbers may change only with its ``revision``.
+
+After raising one or adding a variant, pin the numbers: python -m tests.revisions.test_revisions
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fastrl.registry import built_in
+from fastrl.settings import Agent, Environment
+from tests.agents.support import simulate
+
+from .variants import ABOUT_FILES, VARIANTS
+
+FILE = Path(__file__).with_name("pins.json")
+PINS = json.loads(FILE.read_text(encoding="utf-8"))
+KINDS = built_in(Agent) | built_in(Environment)
+RESULTS = {
+    "bandit": ["regret", "mean_reward", "final_reward", "mean_optimal_share"],
+    "episodic": ["total_steps", "final_length", "mean_episode_return", "greedy_length"],
+}
+MONITORED = ["on_policy_violations", "off_policy_violations", "best_greedy_length"]
+
+
+def outcome(variant):
+    """Each result, summed over three seeds with unequal weights."""
+    family = KINDS[variant.kind].family
+    horizon = {"steps": 170} if family == "bandit" else {"episodes": 20}
+    found = simulate(variant.agent, variant.environment, 3, **horizon)
+    columns = RESULTS[family] + MONITORED * variant.agent.get("monitor", False)
+    results = found.runs[columns].to_numpy(float, na_value=-1)
+    if family == "episodic":  # A change to what is learned may leave these few choices alone.
+        results = np.c_[results, [found.weights(run).sum() for run in found.runs["run"]]]
+    return [float(f"{total:.13g}") for total in np.array([1, 0.7, 0.4]) @ results]
+
+
+def revisions(variant):
+    return [KINDS[settings["kind"]].revision for settings in (variant.agent, variant.environment)]
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_the_numbers_are_those_of_the_revision(name):
+    pinned_revisions, numbers = PINS[name]
+    assert revisions(VARIANTS[name]) == pinned_revisions
+    assert outcome(VARIANTS[name]) == pytest.approx(numbers, rel=1e-9)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_parameter_and_word_has_a_variant(kind):
+    role = "agent" if issubclass(KINDS[kind], Agent) else "environment"
+    variants = [getattr(variant, role) for variant in VARIANTS.values() if variant.kind == kind]
+    assert variants
+    for name, parameter in KINDS[kind].parameters().items():
+        values = [variant[name] for variant in variants if name in variant]
+        assert values or name in ABOUT_FILES, name
+        for word in set(parameter.words) - {parameter.default}:
+            assert word in [value for value in values if isinstance(value, str | bool)], name
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_variant_has_numbers_of_its_own(kind):
+    """Or its pin would not notice a change to what it varies."""
+    seen = {}
+    for name in (name for name, variant in VARIANTS.items() if variant.kind == kind):
+        assert seen.setdefault(tuple(PINS[name][1]), name) == name
+
+
+def pin():
+    lines = []
+    for name, variant in VARIANTS.items():
+        pinned = [revisions(variant), outcome(variant)]
+        if name in PINS and PINS[name][0] == pinned[0]:
+            if pinned[1] != pytest.approx(PINS[name][1], rel=1e-9):
+                sys.exit(f"{name} gives other numbers: first raise the revision of what changed")
+            pinned = PINS[name]
+        lines.append(f" {json.dumps(name)}: {json.dumps(pinned)}")
+    FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    pin()
