@@ -12,6 +12,8 @@ import numpy as np
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
+from fastrl.kernels.array_types import Floats
+
 from .peers import (
     Peer,
     libraries,
@@ -23,7 +25,7 @@ from .peers import (
 )
 from .suite.timing import cpu_per_step, sweep
 from .suite.workloads import Workload
-from .suite.worlds import Arms, Floats, Maze, in_order
+from .suite.worlds import Arms, Maze, in_order
 
 OPTIONAL = "jax", *libraries.LIBRARIES
 TURN = 0.1  # seconds; a side runs again and again until its turn has lasted this long

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 import fastrl
 from fastrl.agents import LinGreedy, LinUCB
-from fastrl.problems import Horizon
 from fastrl.settings import Environment
+from fastrl.settings.problems import Horizon
 from fastrl.simulation import Simulation
 
 from .page import DIFFERENT, Wanted, duration, heading, row, verdict

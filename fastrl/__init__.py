@@ -7,11 +7,11 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from . import agents, envs, rationality
-    from .analysis.results import Results
     from .api import load, run, sweep
-    from .custom import BanditAgent, BanditEnvironment, EpisodicAgent, EpisodicEnvironment
-    from .online import live, load_agent
-    from .parameters import File
+    from .live_agents.online import live, load_agent
+    from .results import Results
+    from .settings.parameters import File
+    from .user_code.bases import BanditAgent, BanditEnvironment, EpisodicAgent, EpisodicEnvironment
 
 __all__ = [
     "BanditAgent",
@@ -33,10 +33,10 @@ __all__ = [
 
 # Imported on first use: Numba and pandas take most of a second, and not every command needs them.
 _HOMES = {
-    "analysis.results": ("Results",),
-    "custom": ("BanditAgent", "BanditEnvironment", "EpisodicAgent", "EpisodicEnvironment"),
-    "online": ("live", "load_agent"),
-    "parameters": ("File",),
+    "results": ("Results",),
+    "user_code.bases": ("BanditAgent", "BanditEnvironment", "EpisodicAgent", "EpisodicEnvironment"),
+    "live_agents.online": ("live", "load_agent"),
+    "settings.parameters": ("File",),
     "api": ("load", "run", "sweep"),
 }
 

@@ -3,12 +3,15 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .analysis.results import Results
+from .planning.spec import DEFAULT_SEEDS, Seeds, SpecLike, read_spec
+from .results import Results
 from .settings import Agent, Environment, Settings
-from .sweeps.spec import DEFAULT_SEEDS, Seeds, SpecLike, read_spec
-from .sweeps.stored import Stored
+from .storage.stored import Stored
+
+if TYPE_CHECKING:
+    from .planning.plan import Plan
 
 Folder = str | os.PathLike[str]
 
@@ -34,12 +37,19 @@ def sweep(
         cluster: The address of a Dask scheduler to run on.
         progress: Whether to show a progress bar; by default only in a terminal.
     """
-    from .sweeps.execution import execute
-    from .sweeps.plan import Plan
+    from .planning.plan import Plan
 
     plan = Plan(read_spec(spec, seeds, overrides), in_memory=out is None)
-    folder = None if out is None else Path(out).expanduser()
-    return Results(execute(plan, folder, jobs, cluster, progress))
+    return run_plan(plan, None if out is None else Path(out).expanduser(), jobs, cluster, progress)
+
+
+def run_plan(
+    plan: "Plan", out: Path | None, jobs: int | None, cluster: str | None, progress: bool | None
+) -> Results:
+    """The second half of `sweep`, for a caller that checks several sweeps before running any."""
+    from .scheduling.execution import execute
+
+    return Results(execute(plan, out, jobs, cluster, progress))
 
 
 def run(
@@ -69,7 +79,7 @@ def run(
 
 def load(out: Folder, all: bool = False) -> Results:
     """The results of the latest sweep in a folder, or with ``all`` of every sweep run there."""
-    from .sweeps.folder import read_folder
+    from .storage.folder import read_folder
 
     return Results(Stored(read_folder(Path(out).expanduser()), everything=all))
 

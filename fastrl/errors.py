@@ -1,11 +1,21 @@
 """The error that users see for bad input."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names the cause."""
+
+
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Say where any ``InputError`` inside the block comes from."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error.__cause__
 
 
 def suggestion(given: object, choices: Iterable[object]) -> str:

@@ -4,9 +4,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
-from . import agents, envs, imports
+from . import agents, envs
 from .errors import InputError, suggestion
 from .settings import Agent, Environment, Settings
+from .user_code import references
 
 S = TypeVar("S", bound=Settings)
 
@@ -20,12 +21,12 @@ def built_in(role: type[S]) -> dict[str, type[S]]:
 def resolve(kind: object, role: type[S], folder: Path) -> type[S]:
     """``kind`` is a built-in name, ``"my_module:MyClass"`` or a class."""
     noun = "environment" if role is Environment else "agent"
-    if isinstance(kind, str) and not imports.is_reference(kind):
+    if isinstance(kind, str) and not references.is_reference(kind):
         known = built_in(role)
         if kind not in known:
             raise InputError(f"kind: there is no {noun} {kind!r}; {suggestion(kind, known)}")
         return known[kind]
-    found = imports.load(kind, folder) if isinstance(kind, str) else kind
+    found = references.load(kind, folder) if isinstance(kind, str) else kind
     if not (isinstance(found, type) and issubclass(found, role)):
         bases = f"fastrl.Bandit{noun.title()} or fastrl.Episodic{noun.title()}"
         raise InputError(f"kind: {kind!r} must be a name, or a subclass of {bases}")

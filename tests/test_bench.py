@@ -11,7 +11,7 @@ from bench.suite import benchmarks, timing
 from bench.suite.workloads import HEADLINE, KINDS, MATRIX, Workload, first_of
 from bench.suite.worlds import Arms, Table
 from fastrl import agents, envs
-from fastrl.sweeps.spec import read_spec
+from fastrl.planning.spec import read_spec
 
 
 def kinds(module):

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 
+from fastrl.kernels.array_types import Floats
+
 from ..suite.workloads import Workload
-from ..suite.worlds import Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
 

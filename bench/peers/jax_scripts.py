@@ -13,8 +13,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from fastrl.kernels.array_types import Floats
+
 from ..suite.workloads import Workload
-from ..suite.worlds import Arms, Floats, Maze
+from ..suite.worlds import Arms, Maze
 from . import Outcome, Peer, scored, warmup_arms
 
 CHUNK = 4096  # maze steps between looks at whether the episodes are done

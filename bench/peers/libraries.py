@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..suite.worlds import Floats
+from fastrl.kernels.array_types import Floats
+
 from . import Peer, scored, warmup_arms
 
 Model = tuple[Callable[[Floats], Any], Callable[[Floats, Any, Floats], Any]]  # predict, learn

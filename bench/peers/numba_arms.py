@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from fastrl.kernels.array_types import Floats
+
 from ..suite.workloads import Workload
-from ..suite.worlds import Arms, Floats
+from ..suite.worlds import Arms
 from . import Outcome, Peer, inlined, jit, runs_per_call
 
 EPS = 2.0**-52

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..suite.worlds import Floats
+from fastrl.kernels.array_types import Floats
+
 from . import Outcome, Peer, jit, scored, vectorised
 from .numba_arms import random_argmax, srs_choice
 

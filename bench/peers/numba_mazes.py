@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from fastrl.kernels.array_types import Floats
+
 from ..suite.workloads import Workload
-from ..suite.worlds import Floats, Maze
+from ..suite.worlds import Maze
 from . import Outcome, Peer, inlined, jit, runs_per_call
 
 Task = tuple[Any, int, int, float, int]  # next states, start, goal, step reward, max_steps

@@ -8,8 +8,10 @@ from numpy.random import Generator
 from scipy.linalg.blas import dgemm, dger, dtrsm
 from scipy.linalg.lapack import dpotrf
 
+from fastrl.kernels.array_types import Floats
+
 from ..suite.workloads import Workload
-from ..suite.worlds import Arms, Floats
+from ..suite.worlds import Arms
 from . import Outcome, Peer, scored, warmup_arms
 
 LOOK_AHEAD = 20  # rows scored at once when the batch is 1

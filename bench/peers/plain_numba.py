@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from fastrl.kernels.array_types import Floats
+
 from ..suite.workloads import Workload
-from ..suite.worlds import Arms, Floats, Maze
+from ..suite.worlds import Arms, Maze
 from . import Outcome, Peer, scored
 
 EPS = 2.0**-52

@@ -19,7 +19,7 @@ from .workloads import HEADLINE, KINDS, MATRIX, SURVEY, Workload, first_of, tiny
 from .worlds import Table, survey
 
 # asv forks each benchmark from a process that has imported this file, so this is done just once.
-importlib.import_module("fastrl.sweeps.execution")
+importlib.import_module("fastrl.scheduling.execution")
 
 
 def _ring(states: int) -> envs.MDP:

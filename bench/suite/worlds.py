@@ -8,8 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fastrl import envs
-
-Floats = NDArray[np.float64]
+from fastrl.kernels.array_types import Floats
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..compiling import credit_class, require_arguments
 from ..errors import InputError
 from ..kernels.episodic import profit_sharing, selection, value_learning
-from ..kernels.episodic.selection import Learner
-from ..parameters import Function, Positive, Probability, Rate
-from ..problems import EpisodicProblem
+from ..kernels.episodic.selection import TabularAgent
 from ..settings import Agent
+from ..settings.parameters import Positive, Probability, Rate
+from ..settings.problems import EpisodicProblem
+from ..user_code.compiling import credit_class
+from ..user_code.references import Function
+from ..user_code.refusals import require_arguments
 
 MAX_WEIGHTS = 200_000_000  # states x actions
 MAX_MEMORY = 2**30  # steps of an episode that Profit Sharing remembers
@@ -83,7 +85,7 @@ class ProfitSharing(_Reinforcer):
                 f"this credit must remember whole episodes: set max_steps to {MAX_MEMORY:,} or less"
             )
 
-    def build(self, problem: EpisodicProblem) -> Learner:
+    def build(self, problem: EpisodicProblem) -> TabularAgent:
         states, actions, credit = problem.states, problem.actions, self._credit()
         visits, monitor = profit_sharing.EveryVisit(), profit_sharing.Unmonitored()
         if self.visits == "first":
@@ -122,37 +124,37 @@ class EffectiveRule(_Reinforcer):
     selection: Selection = "epsilon-greedy"
     epsilon: Epsilon = 0.3
 
-    def build(self, problem: EpisodicProblem) -> Learner:
+    def build(self, problem: EpisodicProblem) -> TabularAgent:
         choice = self._selection(problem.actions)
         return profit_sharing.EffectiveRule(
             problem.states, problem.actions, self.initial_weight, choice, self.theta
         )
 
 
-class _ValueLearner(_Tabular):
+class _ValueAgent(_Tabular):
     learning_rate: Annotated[Rate, "the share of each error that is corrected"] = 0.1
     discount: Annotated[Probability, "the worth of a reward one step later"] = 0.95
     epsilon: Annotated[Probability, "chance of a random action"] = 0.1
     initial_value: Annotated[float, "every Q at the start"] = 0.0
 
 
-class QLearning(_ValueLearner):
+class QLearning(_ValueAgent):
     """Learns the greedy policy's values, whatever it does."""
 
     kind = "q-learning"
 
-    def build(self, problem: EpisodicProblem) -> Learner:
+    def build(self, problem: EpisodicProblem) -> TabularAgent:
         return value_learning.QLearning(problem.states, problem.actions, **self.values())
 
 
-class Sarsa(_ValueLearner):
+class Sarsa(_ValueAgent):
     """Learns the values of the policy that it follows."""
 
     kind = "sarsa"
 
     trace: Annotated[Probability, "λ, for replacing eligibility traces"] = 0.0
 
-    def build(self, problem: EpisodicProblem) -> Learner:
+    def build(self, problem: EpisodicProblem) -> TabularAgent:
         values = self.values()
         if self.trace:
             return value_learning.SarsaLambda(problem.states, problem.actions, **values)
@@ -160,12 +162,12 @@ class Sarsa(_ValueLearner):
         return value_learning.Sarsa(problem.states, problem.actions, **values)
 
 
-class MonteCarlo(_ValueLearner):
+class MonteCarlo(_ValueAgent):
     """Learns from the return after each rule's first use in an episode."""
 
     kind = "monte-carlo"
 
-    def build(self, problem: EpisodicProblem) -> Learner:
+    def build(self, problem: EpisodicProblem) -> TabularAgent:
         memory = problem.max_steps
         if problem.has_one_step_reward:
             memory = min(memory, problem.states * problem.actions + 1)
@@ -174,13 +176,13 @@ class MonteCarlo(_ValueLearner):
         return value_learning.MonteCarlo(problem.states, problem.actions, memory, **self.values())
 
 
-class DynaQ(_ValueLearner):
+class DynaQ(_ValueAgent):
     """Q-learning that also replays remembered steps."""
 
     kind = "dyna-q"
-    lanes = 1  # Its replayed steps already overlap, and need the cache to themselves.
+    interleaved = 1  # Its replayed steps already overlap, and need the cache to themselves.
 
     planning: Annotated[int, Field(ge=0, le=100_000), "steps replayed after each real one"] = 5
 
-    def build(self, problem: EpisodicProblem) -> Learner:
+    def build(self, problem: EpisodicProblem) -> TabularAgent:
         return value_learning.DynaQ(problem.states, problem.actions, **self.values())

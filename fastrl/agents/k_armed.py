@@ -3,11 +3,11 @@
 from typing import Annotated, Any, Literal
 
 from ..errors import InputError
-from ..kernels.bandit import optimism, rules, sampling, satisficing
-from ..kernels.bandit.agent import Player
-from ..parameters import Positive, Probability, Rate
-from ..problems import BanditProblem
+from ..kernels.bandit import optimism, policies, sampling, satisficing
+from ..kernels.bandit.agent import BanditAgent
 from ..settings import Agent
+from ..settings.parameters import Positive, Probability, Rate
+from ..settings.problems import BanditProblem
 
 Satisfied = Annotated[
     Literal["shift", "proportional"],
@@ -51,13 +51,13 @@ class _Satisficer(_Forgetful):
     def _needs_unit_rewards(self) -> bool:
         return self.aleph == "chernoff"
 
-    def _build(self, arms: int, rule: rules.Rule) -> Player:
+    def _build(self, arms: int, policy: policies.Policy) -> BanditAgent:
         aspiration: satisficing.Aspiration
         if isinstance(self.aleph, str):
             aspiration = (satisficing.Oracle if self.aleph == "oracle" else satisficing.Chernoff)()
         else:
             aspiration = satisficing.Aspiration(self.aleph)
-        return satisficing.Satisficer(arms, rule, aspiration, self.retention)
+        return satisficing.Satisficer(arms, policy, aspiration, self.retention)
 
 
 class RS(_Satisficer):
@@ -65,10 +65,10 @@ class RS(_Satisficer):
 
     kind = "rs"
 
-    def build(self, problem: BanditProblem) -> Player:
+    def build(self, problem: BanditProblem) -> BanditAgent:
         if isinstance(self.aleph, float) and self.retention == 1:
             return satisficing.SteadySatisficer(problem.arms, self.aleph)
-        return self._build(problem.arms, rules.RS(problem.arms))
+        return self._build(problem.arms, policies.RS(problem.arms))
 
 
 class SRS(_Satisficer):
@@ -78,8 +78,10 @@ class SRS(_Satisficer):
 
     satisfied: Satisfied = "shift"
 
-    def build(self, problem: BanditProblem) -> Player:
-        return self._build(problem.arms, rules.SRS(problem.arms, self.satisfied == "proportional"))
+    def build(self, problem: BanditProblem) -> BanditAgent:
+        return self._build(
+            problem.arms, policies.SRS(problem.arms, self.satisfied == "proportional")
+        )
 
 
 class UCB1(_Forgetful):
@@ -89,7 +91,7 @@ class UCB1(_Forgetful):
 
     c: Annotated[Positive, "the weight of exploration"] = 2.0
 
-    def build(self, problem: BanditProblem) -> Player:
+    def build(self, problem: BanditProblem) -> BanditAgent:
         return optimism.UCB1(problem.arms, self.c, self.retention)
 
 
@@ -101,7 +103,7 @@ class KLUCB(_Forgetful):
     def _needs_unit_rewards(self) -> bool:
         return True
 
-    def build(self, problem: BanditProblem) -> Player:
+    def build(self, problem: BanditProblem) -> BanditAgent:
         return optimism.KLUCB(problem.arms, self.retention)
 
 
@@ -116,7 +118,7 @@ class Thompson(_Forgetful):
     def _needs_unit_rewards(self) -> bool:
         return True
 
-    def build(self, problem: BanditProblem) -> Player:
+    def build(self, problem: BanditProblem) -> BanditAgent:
         return sampling.Thompson(problem.arms, **self.values())
 
 
@@ -127,7 +129,7 @@ class EpsilonGreedy(_Forgetful):
 
     epsilon: Annotated[Probability, "chance of a random arm"] = 0.1
 
-    def build(self, problem: BanditProblem) -> Player:
+    def build(self, problem: BanditProblem) -> BanditAgent:
         return sampling.EpsilonGreedy(problem.arms, self.epsilon, self.retention)
 
 
@@ -138,7 +140,7 @@ class Softmax(_Forgetful):
 
     temperature: Annotated[Positive, "the higher, the more even the choice"] = 0.1
 
-    def build(self, problem: BanditProblem) -> Player:
+    def build(self, problem: BanditProblem) -> BanditAgent:
         return sampling.Softmax(problem.arms, self.temperature, self.retention)
 
 
@@ -152,7 +154,7 @@ class Exp3(_KArmed):
     def _needs_unit_rewards(self) -> bool:
         return True
 
-    def build(self, problem: BanditProblem) -> Player:
+    def build(self, problem: BanditProblem) -> BanditAgent:
         return sampling.Exp3(problem.arms, self.exploration)
 
 
@@ -161,5 +163,5 @@ class Uniform(_KArmed):
 
     kind = "uniform"
 
-    def build(self, problem: BanditProblem) -> Player:
+    def build(self, problem: BanditProblem) -> BanditAgent:
         return sampling.Uniform(problem.arms)

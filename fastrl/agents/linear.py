@@ -5,15 +5,15 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ..errors import InputError
-from ..kernels.bandit import rules
-from ..kernels.bandit.agent import Player
-from ..kernels.linear import agents
-from ..kernels.linear.inverse import packed_size
-from ..kernels.linear.regression import Regression
-from ..kernels.linear.reliability import Reliability
-from ..parameters import Count, NonNegative, Positive, Probability
-from ..problems import BanditProblem
+from ..kernels.bandit import policies
+from ..kernels.bandit.agent import BanditAgent
+from ..kernels.bandit.linear import agents
+from ..kernels.bandit.linear.inverse import packed_size
+from ..kernels.bandit.linear.regression import Regression
+from ..kernels.bandit.linear.reliability import Reliability
 from ..settings import Agent
+from ..settings.parameters import Count, NonNegative, Positive, Probability
+from ..settings.problems import BanditProblem
 from .k_armed import Satisfied
 
 MAX_MODEL_BYTES = 4 * 2**30
@@ -21,7 +21,7 @@ MAX_MODEL_BYTES = 4 * 2**30
 
 class _Linear(Agent):
     family = "bandit"
-    lanes = 1
+    interleaved = 1
 
     ridge: Annotated[Positive, "each arm's A starts as ridge x I"] = 1.0
     batch: Annotated[Count, "steps between updates of the model"] = 1
@@ -56,7 +56,7 @@ class LinGreedy(_Linear):
 
     epsilon: Annotated[Probability, "chance of a random arm"] = 0.0
 
-    def build(self, problem: BanditProblem) -> Player:
+    def build(self, problem: BanditProblem) -> BanditAgent:
         return agents.LinGreedy(*self._model(problem), self.epsilon)
 
 
@@ -68,7 +68,7 @@ class LinUCB(_Linear):
     alpha: Annotated[NonNegative, "the weight of exploration"] = 1.0
     log_growth: Annotated[bool, "multiply alpha by sqrt(ln(t + 1))"] = False
 
-    def build(self, problem: BanditProblem) -> Player:
+    def build(self, problem: BanditProblem) -> BanditAgent:
         return agents.LinUCB(*self._model(problem), self.alpha, self.log_growth)
 
 
@@ -81,7 +81,7 @@ class LinTS(_Linear):
     prior_scale: Annotated[Positive, "of the noise variance's inverse gamma prior"] = 6.0
     spread: Annotated[Literal["sd", "variance"], "what of the noise scales each draw"] = "sd"
 
-    def build(self, problem: BanditProblem) -> Player:
+    def build(self, problem: BanditProblem) -> BanditAgent:
         model = self._model(problem, intercept=True)
         return agents.LinTS(*model, self.prior_shape, self.prior_scale, self.spread == "variance")
 
@@ -96,10 +96,10 @@ class _LinSatisficer(_Linear):
         shares = (arms + 3) * ((self.window + 2) * (features + 3) + self.batch)
         return super()._numbers(arms, features) + shares
 
-    def _build(self, problem: BanditProblem, rule: rules.Rule) -> Player:
+    def _build(self, problem: BanditProblem, policy: policies.Policy) -> BanditAgent:
         shape = problem.arms, problem.features, self.batch
         reliability = Reliability(*shape, self.learning_rate, self.choice_weight, self.window)
-        return agents.LinSatisficer(*self._model(problem), rule, self.aleph, reliability)
+        return agents.LinSatisficer(*self._model(problem), policy, self.aleph, reliability)
 
 
 class LinRS(_LinSatisficer):
@@ -107,8 +107,8 @@ class LinRS(_LinSatisficer):
 
     kind = "lin-rs"
 
-    def build(self, problem: BanditProblem) -> Player:
-        return self._build(problem, rules.RS(problem.arms))
+    def build(self, problem: BanditProblem) -> BanditAgent:
+        return self._build(problem, policies.RS(problem.arms))
 
 
 class LinSRS(_LinSatisficer):
@@ -118,5 +118,5 @@ class LinSRS(_LinSatisficer):
 
     satisfied: Satisfied = "shift"
 
-    def build(self, problem: BanditProblem) -> Player:
-        return self._build(problem, rules.SRS(problem.arms, self.satisfied == "proportional"))
+    def build(self, problem: BanditProblem) -> BanditAgent:
+        return self._build(problem, policies.SRS(problem.arms, self.satisfied == "proportional"))

@@ -1,1 +1,1 @@
-"""From stored runs to statistics, figures and reports."""
+"""From stored runs to statistics."""

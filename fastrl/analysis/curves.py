@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from ..sweeps.source import Source
+from ..storage.stored import Stored
 from . import intervals
 
 MAX_DRAWN_POINTS = 4000
 
 
-def mean_curves(source: Source, groups: "pd.Series[int]", measure: str) -> pd.DataFrame:
+def mean_curves(stored: Stored, groups: "pd.Series[int]", measure: str) -> pd.DataFrame:
     """The mean, its interval and the range at each ``t``; ``groups`` maps run ids to groups."""
     parts: list[pd.DataFrame] = []
     kept = None
-    for chunk in source.curves([measure]):
+    for chunk in stored.curves([measure]):
         position = groups.index.get_indexer(pd.Index(chunk["run"]))
         if kept is None:
             kept = _thinned(chunk["t"].unique())
@@ -40,16 +40,16 @@ def mean_curves(source: Source, groups: "pd.Series[int]", measure: str) -> pd.Da
 
 
 def first_reached(
-    source: Source, runs: pd.DataFrame, measure: str, threshold: float, below: bool
+    stored: Stored, runs: pd.DataFrame, measure: str, threshold: float, below: bool
 ) -> "pd.Series[float]":
     def first(chunk: pd.DataFrame) -> "pd.Series[float]":
         reached = chunk[measure] <= threshold if below else chunk[measure] >= threshold
         return chunk[reached].groupby("run")["t"].min()
 
-    return _per_run(source, runs, measure, first)
+    return _per_run(stored, runs, measure, first)
 
 
-def area(source: Source, runs: pd.DataFrame, measure: str) -> "pd.Series[float]":
+def area(stored: Stored, runs: pd.DataFrame, measure: str) -> "pd.Series[float]":
     def total(chunk: pd.DataFrame) -> "pd.Series[float]":
         chunk = chunk.sort_values(["run", "t"], ignore_index=True)
         run, heights = chunk["run"], chunk[measure]
@@ -61,12 +61,12 @@ def area(source: Source, runs: pd.DataFrame, measure: str) -> "pd.Series[float]"
             heights = heights.groupby(run).bfill().groupby(run).ffill()
         return (heights * widths).groupby(run).sum(min_count=1)
 
-    return _per_run(source, runs, measure, total)
+    return _per_run(stored, runs, measure, total)
 
 
-def joined(source: Source, runs: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+def joined(stored: Stored, runs: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     """All curves in the order of ``runs``, with each run's seed, agent and environment."""
-    chunks = list(source.curves()) or [pd.DataFrame(columns=["run", "t", *names])]
+    chunks = list(stored.curves()) or [pd.DataFrame(columns=["run", "t", *names])]
     curves = pd.concat(chunks, ignore_index=True)
     chunks.clear()
     position = pd.Index(runs["run"]).get_indexer(pd.Index(curves["run"]))
@@ -77,13 +77,13 @@ def joined(source: Source, runs: pd.DataFrame, names: Iterable[str]) -> pd.DataF
 
 
 def _per_run(
-    source: Source,
+    stored: Stored,
     runs: pd.DataFrame,
     measure: str,
     reduce: Callable[[pd.DataFrame], "pd.Series[float]"],
 ) -> "pd.Series[float]":
     ids, values = pd.Index(runs["run"]), np.full(len(runs), np.nan)
-    found: Iterator[pd.Series[float]] = map(reduce, source.curves([measure]))
+    found: Iterator[pd.Series[float]] = map(reduce, stored.curves([measure]))
     for part in found:
         values[ids.get_indexer(part.index)] = part
     return pd.Series(values, runs.index)

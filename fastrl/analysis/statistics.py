@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, suggestion
-from . import intervals, measures
+from . import intervals, measures, shape
 from .measures import SETTING, Measure
 
 
@@ -25,6 +25,11 @@ def summarise(runs: pd.DataFrame, measure: Measure = None) -> pd.DataFrame:
     if "rows_used" in runs:
         table = table.join(runs.groupby(SETTING)["rows_used"].min().fillna(0).astype(int))
     return table.reset_index()
+
+
+def summary(runs: pd.DataFrame, measure: Measure = None) -> pd.DataFrame:
+    """`summarise`, followed by the parameters that vary."""
+    return shape.with_parameters(summarise(runs, measure), runs)
 
 
 def compare(

@@ -12,12 +12,11 @@ import typer
 
 from ..errors import InputError
 from .check import check
+from .exits import BAD_INPUT
 from .listing import list_all
 from .report import report
 from .reproduce import reproduce
 from .sweep import sweep
-
-BAD_INPUT = 2
 
 app = typer.Typer(
     help="Fast parameter sweeps of reinforcement learners and bandits.",

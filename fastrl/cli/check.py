@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from ..imports import is_reference, load
+from ..user_code.references import is_reference, load
 
 
 def check(

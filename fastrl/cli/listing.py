@@ -12,8 +12,8 @@ from .. import presets
 from ..errors import InputError, suggestion
 
 if TYPE_CHECKING:
-    from ..parameters import Parameter
     from ..settings import Settings
+    from ..settings.parameters import Parameter
 
 
 def list_all(

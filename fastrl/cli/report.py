@@ -16,11 +16,11 @@ def report(
     ] = None,
 ) -> None:
     """Summarise stored results, and write report.html with its figures and CSV tables."""
-    from ..analysis.terminal import print_summary
     from ..api import load
+    from ..reports.terminal import print_summary
 
     results = load(folder)
-    print_summary(results)
+    print_summary(results.stored)
     try:
         page = results.report(out)
     except OSError as error:

@@ -6,11 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .sweep import SOME_RUNS_FAILED, run_with_progress
-
-# The papers' sweeps stop short of 0.7, so one claim needs a few more runs.
-_WITH_OPTIMUM = ["lin-srs.aleph=[0.6, 0.7]"]
-_OPTIMUM_SEEDS = 20
+from .exits import SOME_RUNS_FAILED, stopping_cleanly
 
 
 def reproduce(
@@ -26,26 +22,19 @@ def reproduce(
     ] = None,
 ) -> None:
     """Run both papers' experiments, or what is left of them, and test each claim."""
-    from ..analysis import claims, scorecard
+    found, failed = {}, False
+    with stopping_cleanly():
+        from .. import api
+        from ..papers import reproduce, scorecard
 
-    found: scorecard.Claims = {}
-    failed = 0
-    for preset in "profit-sharing", "profit-sharing-40x", "linsrs", "linsrs-noise-free":
-        run = functools.partial(run_with_progress, preset, out / preset, jobs)
-        # This goes first, to leave the preset as its folder's latest sweep.
-        few = min(seeds or _OPTIMUM_SEEDS, _OPTIMUM_SEEDS)
-        more = run(seeds=few, overrides=_WITH_OPTIMUM).runs if "linsrs" in preset else None
-        results = run(seeds=seeds)
-        typer.echo(f"Report: {results.report()}")
-        if errors := results.runs["error"].count():
-            typer.echo(f"{errors:,} runs of {preset} failed, so it is not judged", err=True)
-            failed += errors
-        elif more is not None:
-            found[preset] = claims.linsrs(results, more)
-        else:
-            found[preset] = (claims.large_maze if "40x" in preset else claims.profit_sharing)(
-                results
-            )
+        sweep = functools.partial(api.sweep, jobs=jobs, progress=True)
+        for preset, results, claims in reproduce.reproduce(sweep, out, seeds):
+            typer.echo(f"Report: {results.report()}")
+            if claims is None:
+                errors, failed = results.runs["error"].count(), True
+                typer.echo(f"{errors:,} runs of {preset} failed, so it is not judged", err=True)
+            else:
+                found[preset] = claims
 
     scorecard.write_claims(found, out)
     scorecard.print_claims(found)

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from ..errors import InputError
+from ..kernels.array_types import Floats, Ints
 from ..kernels.bandit import environments
-from ..kernels.core.state import Floats, Ints
-from ..parameters import Count, Index, NonNegative
-from ..problems import BanditProblem
 from ..settings import Environment
+from ..settings.parameters import Count, Index, NonNegative
+from ..settings.problems import BanditProblem
 
 MAX_ARMS = 1_000_000
 Arms = Annotated[int, Field(ge=2, le=MAX_ARMS)]

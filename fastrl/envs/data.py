@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from ..kernels.array_types import Floats
 from ..kernels.bandit import environments
-from ..kernels.core.state import Floats
-from ..parameters import Source
-from ..problems import BanditProblem
 from ..settings import Environment
+from ..settings.parameters import TableLike
+from ..settings.problems import BanditProblem
 
 if TYPE_CHECKING:
-    from ..inputs import datasets, logs
+    from ..inputs.bandits import datasets, logs
 
 
 def _listed(value: Any) -> Any:
@@ -41,7 +41,7 @@ Payoffs = dict[Any, dict[Any, float | tuple[float, ...]]]
 class _FromTable(Environment):
     family = "bandit"
 
-    path: Annotated[Source, "a CSV-like or Parquet file, or a DataFrame"] = field(kw_only=False)
+    path: Annotated[TableLike, "a CSV-like or Parquet file, or a DataFrame"] = field(kw_only=False)
     header: Annotated[bool, "whether the first row names the columns"] = True
     missing: Annotated[
         tuple[str | int | float, ...], BeforeValidator(_listed), "more marks that mean missing"
@@ -61,7 +61,7 @@ class Dataset(_FromTable):
     order: Order = "sample"
 
     def load(self) -> "TableProblem":
-        from ..inputs.datasets import read_dataset
+        from ..inputs.bandits.datasets import read_dataset
 
         rows = read_dataset(
             self.path,
@@ -79,7 +79,7 @@ class Table(_FromTable):
 
     kind = "table"
 
-    path: Annotated[Source | None, "the table, unless contexts and rewards are arrays"] = field(  # type: ignore[assignment]
+    path: Annotated[TableLike | None, "the table, unless contexts and rewards are arrays"] = field(  # type: ignore[assignment]
         default=None, kw_only=False
     )
     contexts: Annotated[Values, "an array of rows x features, or columns of path"] = ()
@@ -87,7 +87,7 @@ class Table(_FromTable):
     order: Order = "sample"
 
     def load(self) -> "TableProblem":
-        from ..inputs.datasets import read_rewards
+        from ..inputs.bandits.datasets import read_rewards
 
         rows = read_rewards(
             self.path,
@@ -112,7 +112,7 @@ class Log(_FromTable):
     contexts: Annotated[Columns, "the context's columns, encoded as a dataset's are"] = ()
 
     def load(self) -> "LogProblem":
-        from ..inputs.logs import read_log
+        from ..inputs.bandits.logs import read_log
 
         log = read_log(
             self.path,

@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field
 
 from ..errors import InputError
-from ..kernels.linear import environment
-from ..parameters import Index, Positive
-from ..problems import BanditProblem
+from ..kernels.bandit.linear import environment
 from ..settings import Environment
+from ..settings.parameters import Index, Positive
+from ..settings.problems import BanditProblem
 
 MAX_WEIGHTS = 4_000_000  # arms x features
 
@@ -85,12 +85,12 @@ class LinearProblem(BanditProblem):
         if given.data_seed != "seed":
             entropy = np.random.SeedSequence(given.data_seed, spawn_key=(0,))
             arm_seed = entropy.generate_state(3, np.uint64)
-        source = (
+        contexts = (
             environment.Binary(self.arms, self.features)
             if given.contexts == "binary"
             else environment.Continuous(self.arms, self.features, given.contexts == "normal")
         )
         pays_mean = given.rewards == "mean"
         return environment.Logistic(
-            source, self.arms, self.variance, given.aleph_opt or None, pays_mean, arm_seed
+            contexts, self.arms, self.variance, given.aleph_opt or None, pays_mean, arm_seed
         )

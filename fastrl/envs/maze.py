@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, ValidationInfo
 
 from ..errors import InputError, suggestion
-from ..inputs.mazes import BUILT_IN, Grid, read_maze
+from ..inputs.mazes.grids import BUILT_IN, Grid, read_maze
 from ..kernels.episodic import environments
-from ..parameters import Count, File, Index, Probability, locate
-from ..problems import EpisodicProblem, default_max_steps
 from ..settings import Environment
+from ..settings.parameters import Count, File, Index, Probability, locate
+from ..settings.problems import EpisodicProblem, default_max_steps
 
 WALL_CODES = 16
 # Only a maze's marks; or a start and a goal among other things, with no ending like a file's.

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
 from ..kernels.episodic import environments
-from ..parameters import Count, Source
-from ..problems import EpisodicProblem, default_max_steps
 from ..settings import Environment
+from ..settings.parameters import Count, TableLike
+from ..settings.problems import EpisodicProblem, default_max_steps
 
 if TYPE_CHECKING:
     from ..inputs.transitions import Transitions
@@ -18,14 +18,14 @@ class MDP(Environment):
     kind, family = "mdp", "episodic"
 
     path: Annotated[
-        Source, "a table of state, action, next state, probability, reward and terminal"
+        TableLike, "a table of state, action, next state, probability, reward and terminal"
     ] = field(kw_only=False)
     start: Annotated[int | str | None, "the first state; by default that of the first row"] = None
     max_steps: Annotated[
         Count | None, "where an episode is cut; by default 1,000 x states, and at least 100,000"
     ] = None
 
-    def load(self) -> "ProcessProblem":
+    def load(self) -> "MDPProblem":
         from ..inputs.transitions import read_mdp
 
         return _problem(read_mdp(self.path, self.start), self.max_steps)
@@ -40,18 +40,18 @@ class Gymnasium(Environment):
     options: Annotated[dict[str, Any] | None, "keywords for gymnasium.make"] = None
     max_steps: Annotated[Count | None, "where an episode is cut; by default its own limit"] = None
 
-    def load(self) -> "ProcessProblem":
+    def load(self) -> "MDPProblem":
         from ..inputs.transitions import read_gymnasium
 
         return _problem(read_gymnasium(self.id, self.options or {}), self.max_steps)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ProcessProblem(EpisodicProblem):
+class MDPProblem(EpisodicProblem):
     table: "Transitions"
 
-    def build(self) -> environments.Process:
-        return environments.Process(self.outcomes, self.table.reward)
+    def build(self) -> environments.MDP:
+        return environments.MDP(self.outcomes, self.table.reward)
 
     @property
     def outcomes(self) -> environments.Outcomes:
@@ -67,8 +67,8 @@ class ProcessProblem(EpisodicProblem):
         )
 
 
-def _problem(table: "Transitions", max_steps: int | None) -> ProcessProblem:
-    return ProcessProblem(
+def _problem(table: "Transitions", max_steps: int | None) -> MDPProblem:
+    return MDPProblem(
         states=table.states,
         actions=table.actions,
         max_steps=max_steps or table.max_steps or default_max_steps(table.states),

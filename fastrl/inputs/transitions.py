@@ -9,15 +9,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError, suggestion
-from .columns import Column
-from .mazes import MAX_STATES
-from .spellings import Floats, Mask, name_key
-from .tables import Source, Table, open_table
+from ..kernels.array_types import Floats
+from .mazes.grids import MAX_STATES
+from .tables.columns import Column
+from .tables.spellings import Mask, name_key
+from .tables.table import Table, TableLike, open_table
 
 MAX_RULES = 4 * MAX_STATES
 _TOLERANCE = 1e-5  # lets 0.333333 stand for a third
 _HEADERS = {
-    "state": "state s from fromstate currentstate source",
+    "state": "state s from fromstate currentstate path",
     "action": "action a",
     "next state": "nextstate next to tostate newstate successor statenext snext stateprime sprime",
     "probability": "probability prob p transitionprobability",
@@ -42,12 +43,12 @@ class Transitions:
     max_steps: int | None = None  # the environment's own limit
 
 
-def read_mdp(source: Source, start: int | str | None = None) -> Transitions:
+def read_mdp(path: TableLike, start: int | str | None = None) -> Transitions:
     """Read a table of state, action, next state, probability, reward and terminal.
 
     States and actions are numbered in sorted order. ``start`` defaults to the first row's state.
     """
-    table = open_table(source)
+    table = open_table(path)
     state, action, after, probability, reward, terminal = (
         _find_column(table, role) for role in _HEADERS
     )

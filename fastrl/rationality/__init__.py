@@ -1,19 +1,8 @@
 """The rationality theory of Profit Sharing (Kitagawa and Tamura), decided exactly."""
 
-from .conditions import (
-    Verdict,
-    corollary_1,
-    largest_safe_ratio,
-    theorem_3,
-)
+from .conditions import Verdict, corollary_1, largest_safe_ratio, theorem_3
 from .credits import UndecidedError
-from .policies import (
-    CycleVerdict,
-    StateVerdict,
-    effective_rules,
-    lemma_1,
-    theorem_2,
-)
+from .policies import CycleVerdict, StateVerdict, effective_rules, lemma_1, theorem_2
 
 __all__ = [
     "CycleVerdict",

@@ -7,15 +7,7 @@ from fractions import Fraction
 from numbers import Integral
 
 from ..errors import InputError
-from .credits import (
-    CheckedCredit,
-    Credit,
-    Number,
-    credits_of,
-    read_credit,
-    read_reward,
-    undecided,
-)
+from .credits import CheckedCredit, Credit, Number, credits_of, read_credit, read_reward, undecided
 
 FUNCTION_LENGTH = 200  # how far a function is checked by default
 # Credits that pass at least double with each step, so floats cannot hold many more than this.

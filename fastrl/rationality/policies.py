@@ -10,14 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError, suggestion
-from .credits import (
-    Credit,
-    Number,
-    credits_of,
-    read_credit,
-    read_reward,
-    undecided,
-)
+from .credits import Credit, Number, credits_of, read_credit, read_reward, undecided
 from .exact import as_fraction
 
 if TYPE_CHECKING:

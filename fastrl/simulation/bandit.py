@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from ..kernels.array_types import Ints
 from ..kernels.bandit import driver
-from ..kernels.core.entry import FLOAT, INT, WORD, Entry, array, entry
-from ..kernels.core.state import Ints, Layout
-from ..problems import BanditProblem
-from ..settings import LANES, Agent
+from ..kernels.compiler.entry import FLOAT, INT, WORD, Entry, array, entry
+from ..kernels.compiler.state import Layout
+from ..settings import Agent
+from ..settings.base import INTERLEAVED
+from ..settings.problems import BanditProblem
 from .cohort import Cohort, Columns
 
 FASTEST_CACHE = 32 * 1024  # bytes; runs that take turns should fit in it together
@@ -19,10 +21,10 @@ class BanditCohort(Cohort):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        order = np.argsort(self.words[:, 3], kind="stable")  # so that twins are neighbours
+        order = np.argsort(self.words[:, 3], kind="stable")  # so that equal seeds are neighbours
         self.queue = np.stack([self.addresses[order], order])
-        fitting = FASTEST_CACHE // self.blocks[0].template.nbytes
-        self.lanes = max(min(LANES, fitting), 1)
+        fitting = FASTEST_CACHE // self.states[0].template.nbytes
+        self.interleaved = max(min(INTERLEAVED, fitting), 1)
         self.steps = 0
 
     @staticmethod
@@ -35,19 +37,19 @@ class BanditCohort(Cohort):
         return entry(driver.advance, layout, *arrays, INT, INT, INT)
 
     @staticmethod
-    def own_totals(problem: BanditProblem, agent: Agent) -> dict[str, type]:
+    def family_totals(problem: BanditProblem, agent: Agent) -> dict[str, type]:
         return {"rows_used": int} if problem.is_replay else {}
 
     def _call(self, kernel: Entry) -> Ints:
         queue, begin = self.queue, self.steps
         end = min(begin + -(-self.work // self.unfinished), self.horizon.length)
-        kernel(0, (queue, self.words, self.marks, self.sums, self.lanes, begin, end))
+        kernel(0, (queue, self.words, self.marks, self.sums, self.interleaved, begin, end))
         self.steps = end
         if end == self.horizon.length:
             self.queue = queue[:, :0]
         self.progress = self.unfinished * end / self.horizon.length
         return queue[1, self.unfinished :]
 
-    def _own_totals(self, numbers: Ints) -> Columns:
+    def _family_totals(self, numbers: Ints) -> Columns:
         steps = np.full(len(numbers), float(self.horizon.length))
         return {"total_steps": steps, "rows_used": self.sums[numbers, -1, 0]}

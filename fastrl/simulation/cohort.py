@@ -8,10 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.core.entry import Entry
-from ..kernels.core.state import Block, Floats, Ints, Layout, State, Template
-from ..problems import Horizon
+from ..kernels.array_types import Floats, Ints
+from ..kernels.compiler.entry import Entry
+from ..kernels.compiler.state import Layout, Rows, State, Template
 from ..settings import Agent
+from ..settings.problems import Horizon
 
 SLICE_SECONDS = 0.03
 Columns = dict[str, Floats]
@@ -39,9 +40,9 @@ class Cohort:
     ) -> None:
         self.problem, self.agent, self.horizon = problem, agent, horizon
         self.layout = members[0][0].layout
-        self.blocks = [Block(template, len(positions)) for template, positions in members]
+        self.states = [Rows(template, len(positions)) for template, positions in members]
         self.positions = np.concatenate([positions for _, positions in members])
-        self.addresses = np.concatenate([block.addresses for block in self.blocks])
+        self.addresses = np.concatenate([rows.addresses for rows in self.states])
         self.words = seed_words(seeds[self.positions])
         self.last_tenth = -(-horizon.length // 10)
         marks = np.union1d(horizon.points, [horizon.length - self.last_tenth])
@@ -61,7 +62,7 @@ class Cohort:
         raise NotImplementedError
 
     @staticmethod
-    def own_totals(problem: Any, agent: Agent) -> dict[str, type]:
+    def family_totals(problem: Any, agent: Agent) -> dict[str, type]:
         """The columns of ``runs`` beside the measures' means."""
         raise NotImplementedError
 
@@ -108,7 +109,7 @@ class Cohort:
                     totals[f"final_{name}"] = final[:, column] / final[:, 0]
                     recorded[:, 1:] -= recorded[:, :-1]
                     curves[name] = recorded / counts
-        return totals | self._own_totals(numbers), curves
+        return totals | self._family_totals(numbers), curves
 
-    def _own_totals(self, numbers: Ints) -> Columns:
+    def _family_totals(self, numbers: Ints) -> Columns:
         raise NotImplementedError

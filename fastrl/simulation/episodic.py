@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from ..agents import EffectiveRule, ProfitSharing
-from ..kernels.core.entry import BOOL, FLOAT, INT, WORD, Entry, array, entry
-from ..kernels.core.state import Floats, Indices, Ints, Layout
+from ..kernels.array_types import Floats, Indices, Ints
+from ..kernels.compiler.entry import BOOL, FLOAT, INT, WORD, Entry, array, entry
+from ..kernels.compiler.state import Layout
 from ..kernels.episodic import driver, greedy
 from ..kernels.episodic.environments import Outcomes
-from ..problems import EpisodicProblem
 from ..settings import Agent
+from ..settings.problems import EpisodicProblem
 from .cohort import Cohort, Columns
 
 # Past this, rounding swamps the solution; such a policy as good as never ends.
@@ -27,18 +28,16 @@ class EpisodicCohort(Cohort):
         numbers = np.arange(len(self.addresses))
         self.queue = np.stack([self.addresses, numbers, np.zeros_like(numbers)])
         self.endings = np.full((len(numbers), len(driver.ENDINGS)), np.nan)
-        self.block_ends = np.cumsum([len(block.rows) for block in self.blocks])
+        self.state_ends = np.cumsum([len(rows.addresses) for rows in self.states])
 
     @staticmethod
     def assemble(problem: EpisodicProblem, agent: Any, unit: str) -> driver.Run:
-        learner, walk = agent.build(problem), greedy.NoModel()
-        rows, columns = (*getattr(getattr(learner, "weights", None), "shape", ()), 0, 0)[:2]
+        built, walk = agent.build(problem), greedy.NoModel()
+        rows, columns = (*getattr(getattr(built, "weights", None), "shape", ()), 0, 0)[:2]
         if problem.outcomes and rows == problem.states and columns >= problem.actions:
             walk = greedy.GreedyWalk(problem.outcomes, problem.views.ravel())
         monitor = driver.OffPolicyMonitor() if _is_monitored(agent) else driver.Unwatched()
-        return driver.Run(
-            learner, problem.build(), walk, monitor, problem.max_steps, unit == "steps"
-        )
+        return driver.Run(built, problem.build(), walk, monitor, problem.max_steps, unit == "steps")
 
     @staticmethod
     def kernel(layout: Layout) -> Entry:
@@ -46,7 +45,7 @@ class EpisodicCohort(Cohort):
         return entry(driver.advance, layout, *arrays, INT, BOOL, INT)
 
     @staticmethod
-    def own_totals(problem: EpisodicProblem, agent: Agent) -> dict[str, type]:
+    def family_totals(problem: EpisodicProblem, agent: Agent) -> dict[str, type]:
         columns = {"greedy_length": float, "shortest": int, "truncated_episodes": int}
         if _is_monitored(agent):
             columns |= {"on_policy_violations": int, "off_policy_violations": int}
@@ -54,13 +53,13 @@ class EpisodicCohort(Cohort):
         return columns
 
     def weights(self, number: int) -> Floats:
-        which = np.searchsorted(self.block_ends, number, side="right")
-        weights: Floats = dict(self.blocks[which].attributes())["agent.weights"]
-        return weights[number - self.block_ends[which], :, : self.problem.actions]
+        which = np.searchsorted(self.state_ends, number, side="right")
+        weights: Floats = dict(self.states[which].attributes())["agent.weights"]
+        return weights[number - self.state_ends[which], :, : self.problem.actions]
 
     def _call(self, kernel: Entry) -> Ints:
         before, guesses = self.queue[1].copy(), False
-        if min(self.unfinished, self.agent.lanes) == 1:
+        if min(self.unfinished, self.agent.interleaved) == 1:
             # Guessing never changes a result, and only a trial shows whether it is faster.
             self.work = min(self.work, BETWEEN_TRIALS)
             trial = self.work // 32 + 1
@@ -70,11 +69,13 @@ class EpisodicCohort(Cohort):
 
     def _time(self, kernel: Entry, guesses: bool, work: int) -> float:
         started, arrays = time.perf_counter(), (self.words, self.marks, self.sums, self.endings)
-        waiting, self.progress = kernel(0, (self.queue, *arrays, self.agent.lanes, guesses, work))
+        waiting, self.progress = kernel(
+            0, (self.queue, *arrays, self.agent.interleaved, guesses, work)
+        )
         self.queue = np.ascontiguousarray(self.queue[:, :waiting])
         return time.perf_counter() - started
 
-    def _own_totals(self, numbers: Ints) -> Columns:
+    def _family_totals(self, numbers: Ints) -> Columns:
         problem = self.problem
         totals = dict(zip(driver.ENDINGS, self.endings[numbers].T, strict=True))
         phases, lengths = totals.pop("phase").astype(int), totals["greedy_length"]

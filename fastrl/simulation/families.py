@@ -1,10 +1,10 @@
 """What can be known of a run before it starts."""
 
-from ..compiling import explaining_failure
 from ..errors import InputError
-from ..kernels.core.state import Template
-from ..problems import Horizon, Problem
+from ..kernels.compiler.state import Template
 from ..settings import Agent
+from ..settings.problems import Horizon, Problem
+from ..user_code.refusals import explaining_failure
 from .bandit import BanditCohort
 from .cohort import Cohort
 from .episodic import EpisodicCohort
@@ -29,7 +29,7 @@ def totals(problem: Problem, agent: Agent) -> dict[str, type]:
     for name in measures(problem, agent):
         names = [name] if name == "regret" else [f"mean_{name}", f"final_{name}"]
         columns |= dict.fromkeys(names, float)
-    return columns | COHORTS[problem.family].own_totals(problem, agent)
+    return columns | COHORTS[problem.family].family_totals(problem, agent)
 
 
 def footprint(problem: Problem, agent: Agent, horizon: Horizon) -> int:

@@ -9,9 +9,10 @@ from typing import Self
 import numpy as np
 
 from ..errors import InputError
-from ..kernels.core.state import Floats, Ints, Layout, Template
-from ..problems import Horizon, Problem
+from ..kernels.array_types import Floats, Ints
+from ..kernels.compiler.state import Layout, Template
 from ..settings import Agent
+from ..settings.problems import Horizon, Problem
 from . import families
 from .cohort import Cohort, Columns
 from .episodic import EpisodicCohort

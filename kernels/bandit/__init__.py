@@ -1,1 +1,1 @@
-"""K-armed bandits, and the environments of all bandits."""
+"""Bandit agents, their environments and their driver."""

@@ -1,23 +1,22 @@
 """What the driver and the live interface ask of a bandit agent, and the K-armed estimates."""
 
 import math
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from ..core.arrays import ABSENT, copy, padded
-from ..core.choice import best_and_rival
-from ..core.jit import kernel
-from ..core.random import Seeded, Stream
-from ..core.state import Floats, State, natural
-from ..core.vector import WIDTH, if_at_least, load, store
-
-if TYPE_CHECKING:
-    from .environments import Bandit
+from ..array_types import Floats
+from ..compiler.jit import kernel
+from ..compiler.state import State, natural
+from ..compiler.vector import WIDTH, if_at_least, load, store
+from ..numerics.arrays import ABSENT, copy, padded
+from ..numerics.choice import best_and_rival
+from ..numerics.random import Seeded, Stream
+from .environments import BanditEnvironment
 
 # Counts stop fading here, so that an arm left alone for ever gives no subnormal and no NaN.
 FAINT = 1e-280
 
 
-class Player(Seeded):
+class BanditAgent(Seeded):
     # Whether `select` leaves the law of the next choice as it was.
     selects_purely: ClassVar[bool] = True
 
@@ -31,7 +30,7 @@ class Player(Seeded):
         """`update`, when `select` has just seen the same context."""
         self.update(x, arm, reward)
 
-    def consult(self, bandit: "Bandit") -> None:
+    def consult(self, environment: BanditEnvironment) -> None:
         """Look at the truth before a step, as only an oracle does."""
 
 
@@ -51,7 +50,7 @@ class Estimates(State):
         self.means[arm] += (reward - self.means[arm]) / count
 
 
-class Estimator(Player):
+class Estimator(BanditAgent):
     """A K-armed agent that decides from `Estimates`."""
 
     def __init__(self, estimates: Estimates) -> None:

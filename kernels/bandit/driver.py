@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from ..core.binding import add_measures, attach
-from ..core.checks import valid_choice
-from ..core.jit import kernel
-from ..core.random import start_run
-from ..core.state import Floats, Ints, State, filled, fixed
-from .agent import Player
-from .environments import Bandit
+from ..array_types import Floats, Ints
+from ..compiler.binding import add_measures, attach
+from ..compiler.jit import kernel
+from ..compiler.state import State, filled, fixed
+from ..numerics.checks import valid_choice
+from ..numerics.random import start_run
+from .agent import BanditAgent
+from .environments import BanditEnvironment
 
 AHEAD = 256  # the most steps that an environment is asked to prepare
 # What `record` writes, before any measures of the agent's or environment's own.
@@ -18,30 +19,30 @@ SUMS = ("answered", "regret", "reward", "optimal_share")
 
 
 class Run(State):
-    def __init__(self, agent: Player, bandit: Bandit, arms: int) -> None:
+    def __init__(self, agent: BanditAgent, environment: BanditEnvironment, arms: int) -> None:
         self.regret = self.reward = 0.0
         self.optimal = self.unanswered = 0
         self.arms = arms
-        self.bandit, self.agent = bandit, agent
-        self.own_sums = filled(fixed(len(agent.measures + bandit.measures)))
+        self.environment, self.agent = environment, agent
+        self.own_sums = filled(fixed(len(agent.measures + environment.measures)))
 
     def start(self, seed: np.ndarray) -> None:
         start_run(self.agent, seed[:3])
-        start_run(self.bandit, seed[3:])
+        start_run(self.environment, seed[3:])
 
     def step(self) -> None:
-        x = self.bandit.reset()
-        self.agent.consult(self.bandit)
+        x = self.environment.reset()
+        self.agent.consult(self.environment)
         arm = valid_choice(self.agent.select(x), self.arms)
-        if not self.bandit.can_answer(arm):
+        if not self.environment.can_answer(arm):
             self.unanswered += 1
             return
-        reward, regret = self.bandit.step(arm)
+        reward, regret = self.environment.step(arm)
         self.regret += regret
         self.reward += reward
         self.optimal += regret <= 0
         self.agent.feed_back(x, arm, reward)
-        add_measures(self.bandit, self.own_sums, add_measures(self.agent, self.own_sums, 0))
+        add_measures(self.environment, self.own_sums, add_measures(self.agent, self.own_sums, 0))
 
     def record(self, steps: int, row: Floats) -> None:
         row[0], row[1], row[2] = steps - self.unanswered, self.regret, self.reward
@@ -56,11 +57,11 @@ def advance(
     seeds: np.ndarray,
     marks: Ints,
     sums: Floats,
-    lanes: int,
+    interleaved: int,
     begin: int,
     end: int,
 ) -> None:
-    """Take every run from step ``begin`` to step ``end``, ``lanes`` of them in turn.
+    """Take every run from step ``begin`` to step ``end``, ``interleaved`` of them in turn.
 
     The rows of ``queue`` hold the runs' addresses, and their rows in the other arrays. ``marks``
     are the steps after which to write ``sums[run, mark]``.
@@ -70,14 +71,16 @@ def advance(
         stop = min(step + AHEAD, end)
         while marks[mark] <= step:
             mark += 1
-        for first in range(0, len(addresses), lanes):
-            last = min(first + lanes, len(addresses))
+        for first in range(0, len(addresses), interleaved):
+            last = min(first + interleaved, len(addresses))
             for i in range(first, last):
                 run, before = attach(like, addresses[i]), max(i - 1, 0)
                 if step == 0:
                     run.start(seeds[numbers[i]])
-                has_twin = i > 0 and seeds[numbers[i], 3] == seeds[numbers[before], 3]
-                run.bandit.draw_ahead(stop - step, attach(like, addresses[before]).bandit, has_twin)
+                same_seed = i > 0 and seeds[numbers[i], 3] == seeds[numbers[before], 3]
+                run.environment.draw_ahead(
+                    stop - step, attach(like, addresses[before]).environment, same_seed
+                )
             interleave(like, addresses[first:last], numbers[first:], marks, mark, sums, step, stop)
 
 

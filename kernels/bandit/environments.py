@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
-from ..core.arrays import copy, greatest_two_unpadded
-from ..core.random import Seeded
-from ..core.state import Floats, Indices, Ints, filled, fixed, natural, shared
+from ..array_types import Floats, Indices, Ints
+from ..compiler.state import filled, fixed, natural, shared
+from ..numerics.arrays import copy, greatest_two_unpadded
+from ..numerics.random import Seeded
 
 NEVER = 2**63 - 1
 
 
-class Bandit(Seeded):
+class BanditEnvironment(Seeded):
     def reset(self) -> Floats:
         """Begin a step, and return its context."""
         raise NotImplementedError
@@ -24,15 +25,15 @@ class Bandit(Seeded):
         """Whether the reward of this arm is known on this step."""
         return True
 
-    def draw_ahead(self, steps: int, twin: "Bandit", has_twin: bool) -> None:
-        """Prepare the next steps. A twin has the same seed, and has just prepared them."""
+    def draw_ahead(self, steps: int, other: "BanditEnvironment", same_seed: bool) -> None:
+        """Prepare the next steps. With ``same_seed``, ``other`` has just prepared them."""
 
     def midpoint(self) -> float:
         """Midway between the two best expected rewards."""
         raise NotImplementedError
 
 
-class Arms(Bandit):
+class Arms(BanditEnvironment):
     """Bernoulli arms, or Gaussian ones if given an ``sd``.
 
     Row i of ``schedule`` holds from step ``times[i]``; with no rows the means are drawn.
@@ -87,7 +88,7 @@ class Arms(Bandit):
         return self.middle
 
 
-class Table(Bandit):
+class Table(BanditEnvironment):
     """A context and each arm's expected reward on every row. ``best`` is each row's greatest."""
 
     def __init__(self, contexts: Floats, rewards: Floats, best: Floats, order: str) -> None:
@@ -137,7 +138,7 @@ class Lottery(Table):
         return float(self.payoffs[label, arm, self.rng.below(self.counts[label, arm])])
 
 
-class Replay(Bandit):
+class Replay(BanditEnvironment):
     """Logged choices, replayed by rejection sampling (Li, Chu, Langford and Wang, 2011).
 
     A row is used if the agent picks the logged arm and a coin with chance ``keep[row]`` comes up.

@@ -2,11 +2,22 @@
 
 import math
 
-from ..core.arrays import ABSENT, fill, greatest, padded
-from ..core.choice import best, chances_of_best, first_at_least
-from ..core.jit import kernel
-from ..core.state import Floats, natural
-from ..core.vector import WIDTH, Number, at_least, fma, if_at_least, load, lowest_bit, sqrt, store
+from ..array_types import Floats
+from ..compiler.jit import kernel
+from ..compiler.state import natural
+from ..compiler.vector import (
+    WIDTH,
+    Number,
+    at_least,
+    fma,
+    if_at_least,
+    load,
+    lowest_bit,
+    sqrt,
+    store,
+)
+from ..numerics.arrays import ABSENT, fill, greatest, padded
+from ..numerics.choice import best, chances_of_best, first_at_least
 from .agent import Estimates, Estimator, Leader, require_unit
 
 UNTRIED = 1e-300  # Stands for a count of 0, giving a bound above all others.

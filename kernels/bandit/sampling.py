@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from ..core.arrays import ABSENT, PRESENT, UNROLLED, exp, greatest, padded, padded_size, sum_of
-from ..core.choice import best, chances_of_best, first_at_least, roulette
-from ..core.gammas import Gammas
-from ..core.random import Stream
-from ..core.state import Floats, State, filled, fixed, natural
-from ..core.vector import WIDTH, if_at_least, lane, load, splat, store
-from .agent import Estimates, Estimator, Leader, Player, fade, require_unit
+from ..array_types import Floats
+from ..compiler.state import State, filled, fixed, natural
+from ..compiler.vector import WIDTH, if_at_least, lane, load, splat, store
+from ..numerics.arrays import ABSENT, PRESENT, UNROLLED, exp, greatest, padded, padded_size, sum_of
+from ..numerics.choice import best, chances_of_best, first_at_least, roulette
+from ..numerics.gammas import Gammas
+from ..numerics.random import Stream
+from .agent import BanditAgent, Estimates, Estimator, Leader, fade, require_unit
 
 
 class EpsilonGreedy(Estimator):
@@ -133,7 +134,7 @@ class Exp3(Estimator):
         self.odds.refresh(self.gains, arm)
 
 
-class Thompson(Player):
+class Thompson(BanditAgent):
     """Take the best of one draw from each arm's Beta posterior.
 
     A reward between 0 and 1 is first turned into one or the other, after Agrawal and Goyal (2012).

@@ -2,11 +2,12 @@
 
 import math
 
-from ..core.jit import kernel
-from ..core.state import Floats, State
+from ..array_types import Floats
+from ..compiler.jit import kernel
+from ..compiler.state import State
 from .agent import Estimates, Estimator, Leader, require_unit
-from .environments import Bandit
-from .rules import RS, Rule, rs_value
+from .environments import BanditEnvironment
+from .policies import RS, Policy, rs_value
 
 
 class Aspiration(State):
@@ -18,7 +19,7 @@ class Aspiration(State):
     def level(self, estimates: Estimates) -> float:
         return self.aleph
 
-    def consult(self, bandit: Bandit) -> None:
+    def consult(self, environment: BanditEnvironment) -> None:
         pass
 
     def admit(self, reward: float) -> None:
@@ -28,8 +29,8 @@ class Aspiration(State):
 class Oracle(Aspiration):
     """ℵ midway between the two best true means."""
 
-    def consult(self, bandit: Bandit) -> None:
-        self.aleph = bandit.midpoint()
+    def consult(self, environment: BanditEnvironment) -> None:
+        self.aleph = environment.midpoint()
 
 
 class Chernoff(Aspiration):
@@ -53,12 +54,12 @@ def divergence(p: float, q: float) -> float:
 
 
 class Satisficer(Estimator):
-    def __init__(self, arms: int, rule: Rule, aspiration: Aspiration, retention: float) -> None:
+    def __init__(self, arms: int, rule: Policy, aspiration: Aspiration, retention: float) -> None:
         super().__init__(Estimates(arms, retention, count=1e-4, mean=0.5))
         self.rule, self.aspiration = rule, aspiration
 
-    def consult(self, bandit: Bandit) -> None:
-        self.aspiration.consult(bandit)
+    def consult(self, environment: BanditEnvironment) -> None:
+        self.aspiration.consult(environment)
 
     def select(self, x: Floats) -> int:
         seen, aleph = self.estimates, self.aspiration.level(self.estimates)

@@ -4,15 +4,16 @@ import math
 
 import numpy as np
 
-from ..core.binding import add_measures, attach
-from ..core.jit import kernel
-from ..core.random import start_run
-from ..core.state import Floats, Ints, State, filled, fixed, natural
-from ..core.vector import likely, opaque
-from .environments import World
+from ..array_types import Floats, Ints
+from ..compiler.binding import add_measures, attach
+from ..compiler.jit import kernel
+from ..compiler.state import State, filled, fixed, natural
+from ..compiler.vector import likely, opaque
+from ..numerics.random import start_run
+from .environments import EpisodicEnvironment
 from .greedy import NoModel
 from .profit_sharing import ProfitSharing
-from .selection import Learner
+from .selection import TabularAgent
 
 # What `record` writes, before any measures of the agent's or environment's own.
 SUMS = ("episodes", "length", "episode_return")
@@ -45,7 +46,7 @@ class OffPolicyMonitor(Unwatched):
     def review(self, run: "Run") -> None:
         if run.agent.rewards > self.rewards:
             self.rewards = run.agent.rewards
-            steps = run.walk.fewest_steps(run.agent, run.world.phase())
+            steps = run.walk.fewest_steps(run.agent, run.environment.phase())
             self.failures += math.isnan(steps)
             self.shortest = np.fmin(self.shortest, steps)
 
@@ -58,8 +59,8 @@ class Run(State):
 
     def __init__(
         self,
-        agent: Learner,
-        world: World,
+        agent: TabularAgent,
+        environment: EpisodicEnvironment,
         walk: NoModel,
         monitor: Unwatched,
         max_steps: int,
@@ -68,26 +69,26 @@ class Run(State):
         self.episode_return = 0.0
         # The episode has `pause` steps when `left` runs out. Then it is cut, or a mark is due.
         self.left = self.pause = self.max_steps = max_steps
-        self.world, self.agent = world, agent  # type: ignore[assignment]
+        self.environment, self.agent = environment, agent  # type: ignore[assignment]
         self.episodes = self.steps = self.truncated = 0  # of the episodes that have ended
         self.returns = 0.0
         self.mark, self.counts_steps = natural(), counts_steps
-        self.own_sums = filled(fixed(len(agent.measures + world.measures)))
+        self.own_sums = filled(fixed(len(agent.measures + environment.measures)))
         self.walk, self.monitor = walk, monitor
 
     def start(self, seed: np.ndarray, marks: Ints) -> None:
         start_run(self.agent, seed[:3])
-        start_run(self.world, seed[3:])
-        self.world.reset()
+        start_run(self.environment, seed[3:])
+        self.environment.reset()
         self.set_pause(marks)
 
     def step(self, guesses: bool) -> bool:
         """Take one step. Return whether it ended an episode or reached the pause."""
-        state = self.world.observe()
+        state = self.environment.observe()
         action = self.agent.select(state)
         if guesses:
             action = guessed(action)
-        reward, terminated = self.world.step(action)
+        reward, terminated = self.environment.step(action)
         if not terminated and likely(self.left > 1):
             self.learn(state, action, reward, False, False)
             return False
@@ -98,7 +99,7 @@ class Run(State):
         return True
 
     def learn(self, state: int, action: int, reward: float, terminated: bool, cut: bool) -> None:
-        after = self.world.observe()
+        after = self.environment.observe()
         self.left -= 1
         self.episode_return -= 0.0 - reward  # Unlike adding 0, this compiles to nothing for it.
         self.agent.update(state, action, reward, after, terminated, cut)
@@ -111,10 +112,10 @@ class Run(State):
         self.truncated += truncated
         self.steps += self.length()
         self.returns += self.episode_return
-        add_measures(self.world, self.own_sums, add_measures(self.agent, self.own_sums, 0))
+        add_measures(self.environment, self.own_sums, add_measures(self.agent, self.own_sums, 0))
         self.monitor.review(self)
         self.left, self.episode_return = self.pause, 0.0
-        self.world.reset()
+        self.environment.reset()
 
     def time(self) -> int:
         return self.steps + self.length() if self.counts_steps else self.episodes
@@ -138,7 +139,7 @@ class Run(State):
             self.left, self.pause = pause - self.length(), pause
 
     def finish(self, out: Floats) -> None:
-        phase = self.world.phase()
+        phase = self.environment.phase()
         out[0], out[1] = self.steps + self.length(), self.truncated
         out[2], out[3] = self.walk.fewest_steps(self.agent, phase), phase
         self.monitor.report(self.agent, out[4:])
@@ -174,15 +175,19 @@ def advance(
     addresses, numbers, begun = queue[0], queue[1], queue[2]
     waiting = len(addresses)
     while work > 0 and waiting:
-        lanes = min(waiting, width)
-        for i in range(lanes):
+        interleaved = min(waiting, width)
+        for i in range(interleaved):
             if not begun[i]:
                 attach(like, addresses[i]).start(seeds[numbers[i]], marks)
                 begun[i] = True
         if guesses:  # Each case gets a loop of its own, without the test.
-            finished, work = interleave(like, addresses, numbers, lanes, marks, sums, True, work)
+            finished, work = interleave(
+                like, addresses, numbers, interleaved, marks, sums, True, work
+            )
         else:
-            finished, work = interleave(like, addresses, numbers, lanes, marks, sums, False, work)
+            finished, work = interleave(
+                like, addresses, numbers, interleaved, marks, sums, False, work
+            )
         if finished >= 0:
             attach(like, addresses[finished]).finish(ends[numbers[finished]])
             waiting -= 1
@@ -200,7 +205,7 @@ def interleave(
     like: Run,
     addresses: Ints,
     numbers: Ints,
-    lanes: int,
+    interleaved: int,
     marks: Ints,
     sums: Floats,
     guesses: bool,
@@ -208,8 +213,8 @@ def interleave(
 ) -> tuple[int, int]:
     """Step the first runs in turn until one finishes. Return which, or -1, and the work left."""
     while work > 0:
-        work -= lanes
-        for i in range(lanes):
+        work -= interleaved
+        for i in range(interleaved):
             run = attach(like, addresses[i])
             if run.step(guesses) and run.record(marks, sums[numbers[i]]):
                 return i, work

@@ -1,18 +1,19 @@
-"""Mazes, and any other process given as a table of transitions."""
+"""Mazes, and any other environment given as a table of transitions."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.random import Seeded
-from ..core.state import Floats, Indices, Ints, fixed, natural, shared
-from ..core.vector import likely
+from ..array_types import Floats, Indices, Ints
+from ..compiler.state import fixed, natural, shared
+from ..compiler.vector import likely
+from ..numerics.random import Seeded
 
 INTO_GOAL = 1 << 31  # marks a move that ends the episode
 
 
-class World(Seeded):
+class EpisodicEnvironment(Seeded):
     def observe(self) -> int:
         """What the agent sees now."""
         raise NotImplementedError
@@ -25,11 +26,11 @@ class World(Seeded):
         raise NotImplementedError
 
     def phase(self) -> int:
-        """Which of its layouts holds now, in a world that changes."""
+        """Which of its phases holds now, in an environment that changes."""
         return 0
 
 
-class Maze(World):
+class Maze(EpisodicEnvironment):
     """``moves[phase, cell, action]`` is the next cell, and ``seen[phase, cell]`` how it looks."""
 
     def __init__(
@@ -89,7 +90,7 @@ class Outcomes(NamedTuple):
         return len(self.after) >= len(self.first) or len(self.start_probability) > 1
 
 
-class Process(World):
+class MDP(EpisodicEnvironment):
     def __init__(self, outcomes: Outcomes, reward: Floats) -> None:
         super().__init__()
         self.actions, self.first = natural(outcomes.actions), shared(outcomes.first)

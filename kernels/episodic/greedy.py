@@ -4,15 +4,16 @@ import math
 
 import numpy as np
 
-from ..core.state import Floats, Indices, State, filled, natural, shared
+from ..array_types import Floats, Indices
+from ..compiler.state import State, filled, natural, shared
 from .environments import Outcomes
-from .selection import Learner
+from .selection import TabularAgent
 
 
 class NoModel(State):
     """For an environment whose transitions, or an agent whose weights, are not known."""
 
-    def fewest_steps(self, agent: Learner, phase: int) -> float:
+    def fewest_steps(self, agent: TabularAgent, phase: int) -> float:
         return math.nan
 
 
@@ -31,7 +32,7 @@ class GreedyWalk(NoModel):
         self.way_in = filled(len(seen), dtype=np.uint32)
         self.links = filled((len(outcomes.after) + 1, 2), dtype=np.uint32)
 
-    def fewest_steps(self, agent: Learner, phase: int) -> float:
+    def fewest_steps(self, agent: TabularAgent, phase: int) -> float:
         """The shortest episode that the policy allows, or NaN if it may never end."""
         self.count = 0
         for state in self.starts[phase]:

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from ..core.arrays import padded_size
-from ..core.state import Floats, State, filled, natural
-from ..core.vector import likely
-from .selection import Learner, Selection
+from ..array_types import Floats
+from ..compiler.state import State, filled, natural
+from ..compiler.vector import likely
+from ..numerics.arrays import padded_size
+from .selection import Selection, TabularAgent
 
 
 class Credit(State):
@@ -149,7 +150,7 @@ class OnPolicyMonitor(Unmonitored):
         self.count = 0
 
 
-class ProfitSharing(Learner):
+class ProfitSharing(TabularAgent):
     """When a reward r ends a sequence of n steps, W[s_t, a_t] += f(t, r, n) for each of them.
 
     ``reach`` is how many steps back the credit can matter.
@@ -209,7 +210,7 @@ class ProfitSharing(Learner):
         self.rewards += 1
 
 
-class EffectiveRule(Learner):
+class EffectiveRule(TabularAgent):
     """Theorem 1: after a reward, lift each visited state's last action above the others."""
 
     def __init__(

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..core.arrays import ABSENT, boltzmann, padded, padded_row
-from ..core.choice import chances_of_best, chances_of_roulette, epsilon_greedy, roulette
-from ..core.random import Seeded, Stream
-from ..core.state import Floats, State, filled, fixed
+from ..array_types import Floats
+from ..compiler.state import State, filled, fixed
+from ..numerics.arrays import ABSENT, boltzmann, padded, padded_row
+from ..numerics.choice import chances_of_best, chances_of_roulette, epsilon_greedy, roulette
+from ..numerics.random import Seeded, Stream
 
 
 class Selection(State):
@@ -53,7 +54,7 @@ class Softmax(Selection):
         chances_of_roulette(self.odds, chances)
 
 
-class Learner(Seeded):
+class TabularAgent(Seeded):
     """A weight for each rule: a state with an action, numbered as in ``weights.flat``."""
 
     def __init__(self, states: int, actions: int, initial: float, selection: Selection) -> None:

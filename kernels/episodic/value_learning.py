@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from ..core.arrays import greatest, padded_size
-from ..core.state import Floats, filled, fixed, natural
-from .selection import EpsilonGreedy, Learner
+from ..array_types import Floats
+from ..compiler.state import filled, fixed, natural
+from ..numerics.arrays import greatest, padded_size
+from .selection import EpsilonGreedy, TabularAgent
 
 # Products of many discounts are cut off here, since subnormal numbers are 20 times slower.
 VANISHING = 1e-150
 
 
-class ValueLearner(Learner):
+class ValueAgent(TabularAgent):
     def __init__(
         self, states: int, actions: int, learning_rate: float, discount: float, epsilon: float,
         initial_value: float,
@@ -27,7 +28,7 @@ class ValueLearner(Learner):
         q[rule] += self.learning_rate * (target - q[rule])
 
 
-class QLearning(ValueLearner):
+class QLearning(ValueAgent):
     """Q(s, a) moves towards r + discount * max Q(s', .)"""
 
     def update(
@@ -67,7 +68,7 @@ class DynaQ(QLearning):
             self.back_up(outcome[0], self.rewards[replayed], outcome[1], outcome[2] != 0)
 
 
-class Sarsa(ValueLearner):
+class Sarsa(ValueAgent):
     """Q(s, a) moves towards r + discount * Q(s', a'), where a' is the action it takes next."""
 
     def __init__(self, states: int, actions: int, **learning: float) -> None:
@@ -144,7 +145,7 @@ class SarsaLambda(Sarsa):
         self.count, self.fading = kept, 1.0
 
 
-class MonteCarlo(ValueLearner):
+class MonteCarlo(ValueAgent):
     """At an episode's end, Q(s, a) moves towards the return that followed its first use.
 
     The episode is kept in up to ``memory`` stretches of equal rewards. Each first use begins one.

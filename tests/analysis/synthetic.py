@@ -3,23 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from fastrl.analysis.results import Results
 from fastrl.errors import InputError
-from fastrl.sweeps.source import SweepInfo
+from fastrl.results import Results
+from fastrl.storage.stored import SweepInfo
 
 
-class Source:
+class MadeUp:
+    """Stands in for `Stored`."""
+
     folder = None
 
     def __init__(self, table, points, info, chunk=7):
-        self.table, self.points, self.info, self.chunk = table, np.asarray(points), info, chunk
-
-    def runs(self):
-        return self.table
+        self.runs, self.points, self.info, self.chunk = table, np.asarray(points), info, chunk
 
     def curves(self, measures=None):
         """Regret that grows as the root of t, or lengths that fall to their final value."""
-        finished = self.table[self.table["error"].isna()].iloc[::-1]
+        finished = self.runs[self.runs["error"].isna()].iloc[::-1]
         share = self.points / self.points[-1]
         for start in range(0, len(finished), self.chunk):
             runs = finished.iloc[start : start + self.chunk]
@@ -38,7 +37,7 @@ class Source:
             yield pd.DataFrame(ids | wanted).reset_index(drop=True)
 
     def blocks(self):
-        return {name: name.split(" ")[0] for name in self.table["agent"].cat.categories}
+        return {name: name.split(" ")[0] for name in self.runs["agent"].cat.categories}
 
     def settings(self, run):
         raise InputError("a made-up run cannot be repeated")
@@ -75,7 +74,7 @@ def results(values, parameters=None, *, points=(25, 100), about=None, chunk=7, *
     unit = "episodes" if "final_length" in runs else "steps"
     info = {"name": "made-up", "text": "seeds = 3", "versions": {"fastrl": "0.0"}, "unit": unit}
     info = SweepInfo(**info | {"planned": len(runs)} | (about or {}))
-    return Results(Source(runs, points, info, chunk))
+    return Results(MadeUp(runs, points, info, chunk))
 
 
 def grid(across, up, seeds=3, **options):

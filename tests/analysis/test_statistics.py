@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 from fastrl.analysis import intervals
-from fastrl.analysis.terminal import print_summary
 from fastrl.errors import InputError
+from fastrl.reports.terminal import print_summary
 
 from . import synthetic
 
@@ -197,7 +197,7 @@ def test_share_interval_matches_scipy(successes):
 def test_a_replay_shows_how_few_rows_its_mean_rests_on(capsys):
     results = synthetic.results({"a": [1, 2], "b": [3, 4]}, rows_used=[7, 2, 4321, 5000])
     assert results.summary()["rows_used"].tolist() == [2, 4321]
-    print_summary(results)
+    print_summary(results.stored)
     printed = capsys.readouterr().out
     assert "rows used" in printed and "4,321" in printed
 

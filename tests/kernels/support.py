@@ -1,8 +1,8 @@
 import numpy as np
 
-from fastrl.kernels.core.entry import FLOAT, INT, WORD, array, entry
-from fastrl.kernels.core.random import Seeded
-from fastrl.kernels.core.state import Block, Template
+from fastrl.kernels.compiler.entry import FLOAT, INT, WORD, array, entry
+from fastrl.kernels.compiler.state import Rows, Template
+from fastrl.kernels.numerics.random import Seeded
 
 
 class Probe(Seeded):
@@ -12,7 +12,7 @@ class Probe(Seeded):
 
 def caller(state, seed=0):
     """Seed a state, and return a function that calls its compiled methods."""
-    block = Block(Template(state), 1)
+    rows = Rows(Template(state), 1)
 
     def call(method, *arguments):
         types = [
@@ -20,8 +20,8 @@ def caller(state, seed=0):
             else FLOAT if isinstance(a, float) else INT
             for a in arguments
         ]  # fmt: skip
-        compiled = entry(getattr(type(state), method), block.template.layout, *types)
-        return compiled(int(block.addresses[0]), arguments)
+        compiled = entry(getattr(type(state), method), rows.template.layout, *types)
+        return compiled(int(rows.addresses[0]), arguments)
 
     call("seed", np.random.SeedSequence(seed).generate_state(3, np.uint64))
     return call

@@ -1,0 +1,87 @@
+"""Mean learning curves, with a band."""
+
+from typing import Any, Literal
+
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from ..analysis import measures, shape
+from ..text import counted
+from . import style
+
+Band = Literal["interval", "range"]
+
+MAX_BACKGROUND = 150
+_BANDS = {
+    "interval": ("low", "high", "95% interval"),
+    "range": ("min", "max", "least to greatest"),
+}
+
+
+def choose(settings: pd.DataFrame) -> pd.DataFrame:
+    """The best settings, to be ``named``, and an even sample of the rest down to the worst."""
+    if len(settings) <= len(style.COLOURS):
+        return settings.assign(named=True)  # in order, so colours agree from panel to panel
+    best = shape.leading(settings, 5, len(style.COLOURS))
+    background = shape.sample(settings.drop(best.index).sort_values("rank"), MAX_BACKGROUND)
+    return pd.concat([best.assign(named=True), background.assign(named=False)])
+
+
+def draw(ax: Axes, settings: pd.DataFrame, curves: pd.DataFrame, unit: str, band: Band) -> None:
+    """``curves`` holds the chosen settings' statistics, with their index as its ``group``."""
+    measure = measures.curve_of(settings["measure"].iloc[0])
+    chosen = choose(settings)
+    curves = curves[curves["group"].isin(chosen.index)]
+    if curves.empty:
+        return style.nothing(ax, f"No run has a value of {measure}")
+    lines = dict(iter(curves.groupby("group")))
+    low, high, meaning = _BANDS[band]
+    handles: list[Artist] = []
+    names: list[str] = []
+    for colour, (group, name) in zip(
+        style.COLOURS, chosen.loc[chosen["named"], "name"].items(), strict=False
+    ):
+        line = lines.get(group, curves.iloc[:0])
+        marker = "o" if len(line) == 1 else ""
+        look: dict[str, Any] = {"color": colour, "marker": marker, "zorder": 2.4 - len(names) / 100}
+        handles += ax.plot(line["t"], line["mean"], lw=1.4, label=name, **look)
+        ax.fill_between(line["t"], line[low], line[high], color=colour, alpha=0.16, lw=0)
+        names.append(name if len(line) else f"{name} (no values)")
+
+    others = chosen.index[~chosen["named"]]
+    if background := [lines[group][["t", "mean"]].to_numpy() for group in others if group in lines]:
+        width = 0.9 if len(background) < 30 else 0.4
+        grey = LineCollection(background, colors=style.GREY, linewidths=width, zorder=0.9)
+        handles.append(ax.add_collection(grey))
+        rest = len(settings) - len(names)
+        sample = f"{len(background)} of " if len(background) < rest else ""
+        names.append(sample + counted(rest, "other setting"))
+
+    _scale(ax, curves, measure, unit)
+    style.finish(ax, unit.capitalize(), measures.label(measure))
+    corner = {"regret": "upper left", "length": "upper right"}.get(measure, "lower right")
+    style.legend(ax, handles, names, corner)
+    most = int(curves["count"].max())
+    seeds = f"{'up to ' if curves['count'].min() < most else ''}{most:,} seeds"
+    style.remark(ax, f"Mean of {seeds}; band: {meaning}" if most > 1 else "One seed")
+
+
+def _scale(ax: Axes, curves: pd.DataFrame, measure: str, unit: str) -> None:
+    """Episodes are learned over orders of magnitude, so they go on logarithmic axes."""
+    first, last = curves["t"].min(), curves["t"].max()
+    if unit == "episodes" and last >= 30 * first:
+        ax.set_xscale("log")
+    if measure == "length" and curves["min"].min() > 0:
+        ax.set_yscale("log")
+        ax.autoscale_view()
+        # With few seeds an interval can reach below zero, which this axis cannot show.
+        ax.set_ylim(bottom=max(ax.get_ylim()[0], 0.8 * curves["min"].min()))
+    ax.autoscale_view()
+    if measure == "regret" and curves["min"].min() >= 0:
+        ax.set_ylim(bottom=0)
+    if first < last:
+        ax.set_xlim(first if ax.get_xscale() == "log" else 0, last)
+    style.number_ticks(ax.xaxis)
+    style.number_ticks(ax.yaxis)

@@ -1,0 +1,59 @@
+"""The distribution of each setting's results over its seeds."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ..analysis import measures, shape
+from ..analysis.measures import SETTING
+from . import style
+
+MAX_ROWS = 20
+MAX_DOTS = 200
+
+
+def size(settings: int) -> tuple[float, float]:
+    return 7.6, 1.3 + 0.3 * min(max(settings, 3), MAX_ROWS)
+
+
+def draw(ax: Axes, settings: pd.DataFrame, values: pd.DataFrame) -> None:
+    """A row per setting, best first: its runs, its quartiles, and its mean with the interval."""
+    measure = settings["measure"].iloc[0]
+    best = shape.leading(settings, 3, MAX_ROWS // 2)
+    rest = shape.sample(settings.drop(best.index).sort_values("rank"), MAX_ROWS - len(best))
+    shown = pd.concat([best, rest]).sort_values("rank", kind="stable", ignore_index=True)
+    runs = values.merge(shown[SETTING].reset_index(names="row"), on=SETTING).dropna(subset="value")
+    if runs.empty:
+        return style.nothing(ax, f"No run has a value of {measure}")
+
+    for _, found in runs.sort_values("value").groupby("row"):
+        height, dots = found["row"].iloc[0], shape.sample(found, MAX_DOTS)["value"]
+        # Golden-ratio offsets scatter the dots evenly, and the same way each time.
+        offsets = (np.arange(len(dots)) * 0.618034 + 0.5) % 1 - 0.5
+        ax.scatter(dots, height + 0.5 * offsets, s=9, color=style.COLOURS[0], alpha=0.45, lw=0)
+        first, third = np.quantile(found["value"], [0.25, 0.75])
+        ax.fill_betweenx([height - 0.34, height + 0.34], first, third, color="#DCE9F2", zorder=0.8)
+    ax.plot(shown["mean"], shown.index, "D", color=style.COLOURS[1], ms=4)
+    if runs["value"].min() > 0 and runs["value"].max() > 30 * runs["value"].min():
+        ax.set_xscale("log")
+    ax.autoscale_view()
+    ax.set_xlim(ax.get_xlim())  # the runs set the scale, which a wide interval would flatten
+    ax.hlines(shown.index, shown["low"], shown["high"], color=style.COLOURS[1], lw=1.6)
+
+    never = "never" if measures.null_means_never(measure) else "missing"
+    for row, (missing, failed) in enumerate(zip(shown["missing"], shown["failed"], strict=True)):
+        counts = [f"{n:,} {word}" for n, word in ((missing, never), (failed, "failed")) if n]
+        if counts:
+            where = ax.get_yaxis_transform()
+            ax.text(1.01, row, ", ".join(counts), transform=where, va="center", fontsize=8)
+
+    names, note = shown["name"], "Dots: runs; box: quartiles; diamond: mean and 95% interval"
+    if len(shown) < len(settings):
+        names = "#" + shown["rank"].astype(str) + "  " + names
+        note += f"\n{len(shown)} of {len(settings):,} settings, from the best to the worst"
+    style.name_ticks(ax.yaxis, shown.index, names)
+    ax.tick_params(axis="y", labelsize=8, length=0)
+    ax.set_ylim(len(shown) - 0.4, -0.6)
+    style.number_ticks(ax.xaxis)
+    style.finish(ax, measures.label(measure), "", grid="x")
+    style.remark(ax, note)

@@ -1,0 +1,1 @@
+"""Tables as bandits: labelled rows, rewards and logs."""

@@ -1,0 +1,191 @@
+"""Tables that give every arm's reward on every row: labelled data, or the rewards themselves."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ...errors import InputError
+from ...kernels.array_types import Floats
+from ..files import check_encoded
+from ..tables.columns import Column, Labels
+from ..tables.spellings import Mask
+from ..tables.table import Marks, Selection, Table, TableLike, open_table
+from .features import check_levels, encode
+
+Payoffs = Mapping[Any, Mapping[Any, float | Sequence[float]]]  # arm, then class
+
+_FEW_GRADES = 50  # so many numbers with decimals may still be classes, as half stars are
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Contexts with the expected reward of each arm. The last three are None if that is certain."""
+
+    contexts: Floats  # [rows, features]
+    rewards: Floats  # [rows, arms]
+    arm_names: tuple[str, ...]
+    notes: str = ""  # one line on what was done to the table
+    classes: NDArray[np.uint32] | None = None  # [rows]
+    payoffs: Floats | None = None  # [classes, arms, most]: equally likely rewards
+    counts: NDArray[np.uint32] | None = None  # [classes, arms]: how many of those are used
+
+
+def read_dataset(
+    path: TableLike,
+    *,
+    target: str | int,
+    header: bool = True,
+    drop: Selection = (),
+    missing: Marks = (),
+    payoffs: Payoffs | None = None,
+) -> Rows:
+    """A labelled table as a bandit. By default each class is an arm that pays 1 when right."""
+    table = open_table(path, header=header, missing=missing)
+    label = table.column(target, "target")
+    table = table.keep(label.labels().codes >= 0, f"with no {label.name!r}")
+    label = table.column(target, "target")
+    classes = label.labels()
+    _check_classes(label, classes)
+    if payoffs is None:
+        arms = classes.names
+        outcomes, counts = np.eye(len(arms))[..., np.newaxis], np.ones((len(arms),) * 2, np.uint32)
+    else:
+        arms = tuple(map(str, payoffs))
+        outcomes, counts = _payoff_table(payoffs, classes)
+    check_arms(
+        arms, "payoffs" if payoffs is not None else f"{table.name}: the target {label.name!r}"
+    )
+
+    unused = {label, *table.select(drop, "drop")}
+    used = [column for column in table.columns if column not in unused]
+    contexts, notes = encode(table, used, beside=len(arms))
+    if classes.respelled:
+        notes.append("spellings of the target such as yes and Yes merged")
+    means = (outcomes.sum(axis=2) / counts)[classes.codes]
+    chance = (classes.codes.astype(np.uint32), outcomes, counts) if counts.max() > 1 else ()
+    return Rows(contexts, means, arms, "; ".join([*table.notes, *notes]), *chance)
+
+
+def read_rewards(
+    path: TableLike | None,
+    *,
+    contexts: Selection | ArrayLike | None,
+    rewards: Selection | ArrayLike,
+    header: bool = True,
+    missing: Marks = (),
+) -> Rows:
+    """Contexts and rewards as given: each a 2-D array, or a selection of ``path``'s columns.
+
+    A missing value is refused, unless ``missing`` is given: then its row is dropped.
+    """
+    table = None if path is None else open_table(path, header=header, missing=missing)
+    paid, arms = _matrix(rewards, table, "rewards", bool(missing))
+    check_arms(arms, "rewards")
+    if contexts is None or (isinstance(contexts, Sequence) and not contexts):
+        seen = np.ones((len(paid), 1))
+    else:
+        seen, _ = _matrix(contexts, table, "contexts", bool(missing))
+    if len(seen) != len(paid):
+        raise InputError(f"contexts has {len(seen):,} rows, but rewards has {len(paid):,}")
+    if table is None:
+        return Rows(seen, paid, arms)
+    check_encoded(len(paid), seen.shape[1] + len(arms), table.name)
+    notes = list(table.notes)
+    complete = np.asarray(~(np.isnan(seen).any(axis=1) | np.isnan(paid).any(axis=1)))
+    if not complete.all():
+        notes.append(table.dropped(complete, "with a missing value"))
+        seen, paid = seen[complete], paid[complete]
+    return Rows(seen, paid, arms, "; ".join(notes))
+
+
+def refuse_missing(column: Column, absent: Mask) -> None:
+    """Refuse the first missing value, saying how to drop such rows instead."""
+    column.refuse(absent, 'is a missing value; to drop such rows, set `missing = [""]`')
+
+
+def check_arms(arms: Sequence[str], subject: str) -> None:
+    """Refuse a bandit that leaves nothing to choose."""
+    if len(arms) < 2:
+        found = f"only one arm, {arms[0]!r}" if arms else "no arm"
+        raise InputError(f"{subject} gives {found}; a bandit needs at least two")
+
+
+def _check_classes(target: Column, classes: Labels) -> None:
+    advice = "the target must hold classes, not measurements"
+    check_levels(target, classes, advice)
+    if sum(bool(re.fullmatch(r"-?\d+\.\d+", name)) for name in classes.names) > _FEW_GRADES:
+        raise InputError(
+            f"{target.origin.name}: column {target.name!r} has {len(classes.names)} distinct "
+            f"numbers with decimals; {advice}"
+        )
+
+
+def _payoff_table(payoffs: Payoffs, classes: Labels) -> tuple[Floats, NDArray[np.uint32]]:
+    counts = np.zeros((len(classes.names), len(payoffs)), np.uint32)
+    listed = {}
+    for arm, (name, by_class) in enumerate(payoffs.items()):
+        for label, payoff in by_class.items():
+            amounts = _floats(payoff, f"payoffs.{name}.{label}").ravel()
+            if not amounts.size or not np.isfinite(amounts).all():
+                raise InputError(f"payoffs.{name}.{label} must be finite numbers, not {payoff}")
+            if (position := classes.find(label)) is not None:
+                listed[position, arm], counts[position, arm] = amounts, amounts.size
+        if not counts[:, arm].all():
+            raise InputError(
+                f"payoffs.{name} has no reward for the class "
+                f"{classes.names[counts[:, arm].argmin()]!r}, only for {list(by_class)}"
+            )
+    outcomes = np.zeros((*counts.shape, counts.max(initial=1)))
+    for place, amounts in listed.items():
+        outcomes[place][: amounts.size] = amounts
+    return outcomes, counts
+
+
+def _matrix(
+    given: Any, table: Table | None, role: str, gaps: bool
+) -> tuple[Floats, tuple[str, ...]]:
+    """``given`` as rows of numbers, and its columns' names. ``gaps`` allows a table's NaN."""
+    if isinstance(given, np.ndarray | pd.Index) and given.ndim == 1 and table is not None:
+        given = given.tolist()
+    items = given if isinstance(given, Sequence) else [given]
+    if not all(isinstance(item, str | int | np.integer) for item in items):
+        return _array(given, role)
+    if table is None:
+        raise InputError(f"{role} must be a 2-D array, or name columns of a table given as `path`")
+    columns = table.select(given, role)
+    check_encoded(len(table), len(columns), table.name)
+    matrix = np.empty((len(table), len(columns)))
+    for position, column in enumerate(columns):
+        matrix[:, position] = numbers = column.numbers()
+        if not gaps:
+            refuse_missing(column, np.isnan(numbers))
+    return matrix, tuple(column.name for column in columns)
+
+
+def _array(given: Any, role: str) -> tuple[Floats, tuple[str, ...]]:
+    matrix = _floats(given, role)
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError(
+            f"{role} must be a 2-D array with a row for each step, not of shape {matrix.shape}"
+        )
+    if not (finite := np.isfinite(matrix)).all():
+        row, column = np.unravel_index(finite.argmin(), finite.shape)
+        raise InputError(f"{role}, row {row}, column {column}: {matrix[row, column]} is not finite")
+    names = given.columns if isinstance(given, pd.DataFrame) else range(matrix.shape[1])
+    return matrix, tuple(map(str, names))
+
+
+def _floats(given: Any, role: str) -> Floats:
+    try:
+        if np.iscomplexobj(given):
+            raise TypeError("they are complex")
+        if np.ma.is_masked(given):
+            given = given.astype(np.float64).filled(np.nan)
+        return np.ascontiguousarray(given, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{role} must be real numbers, in rows of one length: {error}") from None

@@ -1,0 +1,1 @@
+"""Mazes, from a name, text or a file."""

@@ -1,0 +1,1 @@
+"""One agent in the caller's own loop, and its file."""

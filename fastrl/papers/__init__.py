@@ -1,0 +1,1 @@
+"""The two papers' claims, and what their experiments say of each."""

@@ -1,0 +1,1 @@
+"""From a sweep file to a checked list of runs, each with an id."""

@@ -1,0 +1,124 @@
+"""An ``[[agent]]`` or ``[[environment]]`` block, and the settings that it expands into."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic
+
+from ..errors import InputError, blaming, suggestion
+from ..registry import S, resolve
+from ..settings import Agent, Environment
+from ..settings.parameters import Count, Parameter
+from .axes import Range, read_axis, sobol
+from .spec import OPTIONS, Spec, block_name
+
+_BLOCK_KEYS = ("kind", "name", "samples")
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_SAMPLES = Parameter("samples", Count, None)
+
+
+@dataclass(frozen=True)
+class Block(Generic[S]):
+    name: str
+    place: str  # what messages call it
+    cls: type[S]
+    axes: dict[str, list[Any] | Range]
+    samples: int | None = None
+    ready: S | None = None  # settings that were given as an object
+
+    @property
+    def size(self) -> int:
+        """How many settings it has, found without making them."""
+        gridded = (axis for key, axis in self.axes.items() if key not in self._sampled)
+        return math.prod(map(len, gridded)) * (self.samples or 1)
+
+    def expand(self) -> Iterator[S]:
+        if self.ready is not None:
+            yield self.ready
+            return
+        sampled = self._sampled
+        grid = {
+            key: axis.grid() if isinstance(axis, Range) else axis
+            for key, axis in self.axes.items()
+            if key not in sampled
+        }
+        points = sobol(list(sampled.values()), self.samples) if self.samples else [()]
+        with blaming(self.place):
+            for *values, point in itertools.product(*grid.values(), points):
+                yield self.cls.create(dict(zip([*grid, *sampled], [*values, *point], strict=True)))
+
+    @property
+    def _sampled(self) -> dict[str, Range]:
+        """Sorted, so that the order of the file's lines does not change the sample."""
+        axes = ((key, self.axes[key]) for key in sorted(self.axes) if self.samples)
+        return {key: axis for key, axis in axes if isinstance(axis, Range)}
+
+
+def read_blocks(spec: Spec) -> tuple[list[Block[Environment]], list[Block[Agent]]]:
+    environments = [
+        _read_block(table, Environment, f"environment {number}", {}, spec.folder)
+        for number, table in enumerate(spec.environments, 1)
+    ]
+    agents = [
+        _read_block(table, Agent, f"agent {number}", spec.defaults, spec.folder)
+        for number, table in enumerate(spec.agents, 1)
+    ]
+    known = {key: None for block in agents if block.ready is None for key in block.cls.parameters()}
+    for key in spec.defaults:
+        if key not in known:
+            raise InputError(f"defaults: no agent here has {key!r}; {_hint(key, known)}")
+    return environments, agents
+
+
+def _read_block(
+    table: dict[str, Any], role: type[S], place: str, defaults: Mapping[str, Any], folder: Path
+) -> Block[S]:
+    name = block_name(table)
+    place = f"{place} ({name})" if name else place
+    with blaming(place):
+        if "kind" not in table:
+            raise InputError("it needs a kind; `fastrl list` shows them")
+        kind = table["kind"]
+        cls = type(kind) if isinstance(kind, role) else resolve(kind, role, folder)
+        if not (isinstance(name, str) and name.strip() and not _CONTROL.search(name)):
+            raise InputError(f"name: must be one line of text, not {name!r}")
+        if isinstance(kind, role):
+            if extra := table.keys() - {"kind", "name"}:
+                raise InputError(f"{min(extra)}: a settings object cannot be changed")
+            return Block(name, place, cls, {}, ready=kind)
+        parameters = cls.parameters()
+        axes = {}
+        for key, given in table.items():
+            if key in _BLOCK_KEYS:
+                continue
+            if key not in parameters:
+                hint = _hint(key, dict.fromkeys([*parameters, *_BLOCK_KEYS]))
+                raise InputError(f"{cls.kind} has no {key!r}; {hint}")
+            axes[key] = read_axis(parameters[key], given, folder)
+        with blaming("defaults"):
+            for key, given in defaults.items():
+                if key in parameters and key not in axes:
+                    axes[key] = read_axis(parameters[key], given, folder)
+        return Block(name, place, cls, axes, _read_samples(table.get("samples"), axes))
+
+
+def _read_samples(given: Any, axes: dict[str, list[Any] | Range]) -> int | None:
+    ranges = {key: axis for key, axis in axes.items() if isinstance(axis, Range)}
+    if given is None:
+        for key, span in ranges.items():
+            if span.points is None:
+                raise InputError(f"{key}: a range needs points, unless its block has samples")
+        return None
+    if not ranges:
+        raise InputError("samples: there is no range to sample, such as { low = 0.1, high = 1 }")
+    return int(_SAMPLES.check(given))
+
+
+def _hint(key: str, known: Mapping[str, None]) -> str:
+    if key in OPTIONS:
+        return "it belongs at the top of the file, above the first [block]"
+    return suggestion(key, known)

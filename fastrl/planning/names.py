@@ -1,0 +1,89 @@
+"""Give each setting its block's name and the values that tell it from its namesakes."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from ..registry import S
+from ..settings import Settings
+from ..text import as_text
+from .blocks import Block
+
+_LONGEST_VALUE = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Named(Generic[S]):
+    name: str
+    block: str
+    settings: S
+    identity: str
+    # Blocks with different names may hold the same settings. The first is copy 0.
+    copy: int
+
+
+def name_settings(blocks: Iterable[Block[S]]) -> list[Named[S]]:
+    """Expand the blocks, dropping repeats under one name."""
+    found: dict[tuple[str, str], S] = {}
+    written: dict[str, list[str]] = {}
+    for block in blocks:
+        written.setdefault(block.name, []).extend(block.axes)
+        for settings in block.expand():
+            found.setdefault((block.name, settings.identity()), settings)
+    namesakes: dict[str, list[S]] = {}
+    for (block_name, _), settings in found.items():
+        namesakes.setdefault(block_name, []).append(settings)
+    differences = {
+        name: iter(_differences(group, written[name])) for name, group in namesakes.items()
+    }
+
+    named = []
+    taken: Counter[str] = Counter()
+    copies: Counter[str] = Counter()
+    for (block_name, identity), settings in found.items():
+        name = " ".join([block_name, *next(differences[block_name])])
+        while taken[name]:
+            taken[name] += 1
+            name = f"{name} #{taken[name]}"
+        taken[name] += 1
+        named.append(Named(name, block_name, settings, identity, copies[identity]))
+        copies[identity] += 1
+    return named
+
+
+def _differences(group: Sequence[Settings], written: list[str]) -> list[list[str]]:
+    """For each member, ``key=value`` for every key on which the members of its kind differ."""
+    kinds: dict[type[Settings], list[int]] = {}
+    for position, settings in enumerate(group):
+        kinds.setdefault(type(settings), []).append(position)
+    words = [[settings.kind] if len(kinds) > 1 else [] for settings in group]
+    for cls, positions in kinds.items():
+        keys = dict.fromkeys(
+            key for key in (*written, *cls.parameters()) if key in cls.parameters()
+        )
+        for key in keys if len(positions) > 1 else ():
+            values = [getattr(group[position], key) for position in positions]
+            if all(value is values[0] for value in values):
+                continue
+            texts = _texts(values)
+            if len(set(texts)) > 1:
+                for position, value, text in zip(positions, values, texts, strict=True):
+                    if value is not None:
+                        words[position].append(f"{key}={text}")
+    return words
+
+
+def _texts(values: list[Any]) -> list[str]:
+    """Numbers get as few digits as keep them apart; long values are numbered."""
+    numbers = {value for value in values if isinstance(value, float)}
+    digits = next(d for d in range(4, 18) if len({f"{n:.{d}g}" for n in numbers}) == len(numbers))
+    long: dict[str, int] = {}
+    texts = []
+    for value in values:
+        if isinstance(value, float):
+            text = repr(float(f"{value:.{digits}g}")).removesuffix(".0")
+        elif len(text := as_text(value)) > _LONGEST_VALUE or not text.isprintable():
+            text = f"#{long.setdefault(text, len(long) + 1)}"
+        texts.append(text)
+    return texts

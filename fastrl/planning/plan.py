@@ -1,0 +1,126 @@
+"""Everything that a sweep will run, checked. It holds settings and seeds, and nothing per run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import simulation
+from ..errors import blaming
+from ..interrupts import interruptibly
+from ..kernels.array_types import Ints
+from ..settings import Agent, Environment
+from ..settings.problems import Horizon, Problem
+from . import ids, limits
+from .blocks import read_blocks
+from .horizons import count_points, horizon_for
+from .names import Named, name_settings
+from .spec import Spec
+
+# Problems are kept from the check until their runs, up to this size; the rest are loaded again.
+_KEPT_BYTES = 128 * 2**20
+
+
+@dataclass(frozen=True)
+class Group:
+    """Agents that may share a Simulation in one environment."""
+
+    agents: Ints
+    measures: tuple[str, ...]
+    totals: dict[str, type]
+    interleaved: int
+
+
+@dataclass
+class Stage:
+    """An environment, and what runs in it."""
+
+    environment: Named[Environment]
+    horizon: Horizon
+    key: int
+    notes: str
+    groups: list[Group]
+    kept: Problem | None
+
+    def problem(self) -> Problem:
+        if self.kept is not None:
+            return self.kept
+        problem = self.environment.settings.load()
+        self.environment.settings.require_identity(self.environment.identity)
+        return problem
+
+
+class Plan:
+    def __init__(self, spec: Spec, in_memory: bool = False) -> None:
+        self.spec = spec
+        self._in_memory = in_memory
+        with blaming(spec.origin):
+            environment_blocks, agent_blocks = read_blocks(spec)
+            settings = sum(b.size for b in environment_blocks) * sum(b.size for b in agent_blocks)
+            runs = settings * len(spec.seeds)
+            limits.require(settings, limits.SETTINGS, "settings", "use fewer points, or samples")
+            limits.require(runs, limits.RUNS, "runs", "use fewer seeds or settings")
+            self._limit_points(runs * count_points(spec.length or 1, spec.record_every))
+
+            self.agents = name_settings(agent_blocks)
+            self.stages: list[Stage] = []
+            self._room = _KEPT_BYTES
+            for environment in name_settings(environment_blocks):
+                with blaming(f"environment {environment.name}"):
+                    self.stages.append(self._stage(environment))
+            points = sum(len(stage.horizon.points) for stage in self.stages)
+            self._limit_points(points * len(self.agents) * len(spec.seeds))
+        self.seeds = seed_array(spec.seeds)
+        self.agent_keys = np.array([ids.agent_key(a.identity, a.copy) for a in self.agents])
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.stages), len(self.agents), len(self.seeds)
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{stage.environment.name}: {stage.notes}" for stage in self.stages if stage.notes]
+
+    def _limit_points(self, points: int) -> None:
+        limits.require(points, limits.POINTS_ON_DISK, "recorded points", "raise record_every")
+        if self._in_memory:
+            advice = "raise record_every, or give a folder as out"
+            limits.require(points, limits.POINTS_IN_MEMORY, "recorded points in memory", advice)
+
+    def _stage(self, environment: Named[Environment]) -> Stage:
+        problem = environment.settings.load()
+        horizon = horizon_for(self.spec, problem)
+        key = ids.environment_key(environment.identity, environment.copy, horizon)
+        keep = problem.nbytes <= self._room or not self.stages
+        self._room -= problem.nbytes * keep
+        groups = self._groups(problem)
+        return Stage(environment, horizon, key, problem.notes, groups, problem if keep else None)
+
+    def _groups(self, problem: Problem) -> list[Group]:
+        members: dict[tuple[object, ...], list[int]] = {}
+        trials = []
+        for position, named in enumerate(self.agents):
+            agent = named.settings
+            with blaming(f"agent {named.name}"):
+                agent.check(problem)
+            if simulation.needs_trial(problem, agent):
+                trials.append(named)
+            columns = (*simulation.measures(problem, agent), *simulation.totals(problem, agent))
+            members.setdefault((type(agent), columns), []).append(position)
+        if trials:
+            interruptibly(lambda: _compile(problem, trials))
+        groups = []
+        for positions in members.values():
+            first = self.agents[positions[0]].settings
+            outputs = simulation.measures(problem, first), simulation.totals(problem, first)
+            groups.append(Group(np.array(positions), *outputs, first.interleaved))
+        return groups
+
+
+def seed_array(seeds: range | list[int]) -> Ints:
+    return np.arange(len(seeds)) if isinstance(seeds, range) else np.array(seeds, dtype=np.int64)
+
+
+def _compile(problem: Problem, agents: list[Named[Agent]]) -> None:
+    for named in agents:
+        with blaming(f"agent {named.name}"):
+            simulation.prepare(problem, named.settings)

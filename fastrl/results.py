@@ -1,0 +1,150 @@
+"""A sweep's results, and the questions that one asks of them.
+
+Importing this module is cheap: pandas, scipy and matplotlib load in the methods that need them.
+"""
+
+from __future__ import annotations
+
+import functools
+from typing import TYPE_CHECKING
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import numpy as np
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+    from .analysis.measures import Measure
+    from .figures.drawing import Kind
+    from .figures.plot_curves import Band
+    from .storage.stored import Stored, SweepInfo
+
+
+class Results:
+    """The runs of a sweep. Environments are never pooled.
+
+    A ``measure`` is a result column of ``runs``, the name of a curve, or a Series with a value
+    for each run, such as ``time_to`` and ``area`` return.
+    """
+
+    def __init__(self, stored: Stored) -> None:
+        self.stored = stored
+
+    @property
+    def info(self) -> SweepInfo:
+        return self.stored.info
+
+    @property
+    def folder(self) -> Path | None:
+        return self.stored.folder
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """A row per run: its settings and totals."""
+        return self.stored.runs
+
+    @functools.cached_property
+    def curves(self) -> pd.DataFrame:
+        """A row per run and recorded point. Unlike the methods, this reads them all at once."""
+        from .analysis import curves, measures
+
+        return curves.joined(self.stored, self.runs, measures.curve_names(self.runs))
+
+    def summary(self, measure: Measure = None) -> pd.DataFrame:
+        """A row per setting and environment: the mean, its 95% interval, median and spread.
+
+        ``missing`` counts runs without a value, such as greedy policies that never arrive.
+        The parameters that the sweep varies come last.
+        """
+        from .analysis import statistics
+
+        return statistics.summary(self.runs, measure)
+
+    def compare(self, measure: Measure = None, baseline: str | None = None) -> pd.DataFrame:
+        """Each setting's difference from ``baseline`` (by default the best), paired by seed.
+
+        The intervals hold all at once with 95% confidence, and ``p`` is corrected to match.
+        """
+        from .analysis import statistics
+
+        return statistics.compare(self.runs, measure, baseline)
+
+    def time_to(
+        self, threshold: float, measure: str | None = None, *, below: bool | None = None
+    ) -> pd.Series[float]:
+        """Each run's first recorded ``t`` at ``threshold`` or better; null if there is none.
+
+        ``measure`` is a curve: by default ``length`` for episodes and ``reward`` for bandits.
+        ``below`` says which side counts, for a measure of your own.
+        """
+        from .analysis import curves, measures
+
+        default = "length" if "final_length" in self.runs else "reward"
+        name = measures.require_curve(self.runs, measure or default)
+        if name == "regret":
+            raise InputError("regret only grows; time 'reward' or 'optimal_share' instead")
+        if below is None:
+            below = bool(measures.lower_is_better(name))
+        times = curves.first_reached(self.stored, self.runs, name, threshold, below)
+        return times.rename(f"time_to_{name}_{threshold:g}")
+
+    def area(self, measure: str | None = None) -> pd.Series[float]:
+        """The area under each run's curve, by default of ``length`` or ``regret``."""
+        from .analysis import curves, measures
+
+        default = "length" if "final_length" in self.runs else "regret"
+        name = measures.require_curve(self.runs, measure or default)
+        return curves.area(self.stored, self.runs, name).rename(f"area_under_{name}")
+
+    def weights(self, run: int) -> NDArray[np.float64]:
+        """The weights that an episodic run learned, states x actions, found by repeating it."""
+        from .analysis.repeat import repeat
+
+        return repeat(self.stored, run).weights
+
+    def plot(
+        self,
+        measure: Measure = None,
+        x: str | None = None,
+        y: str | None = None,
+        ax: Axes | None = None,
+        *,
+        kind: Kind | None = None,
+        environment: str | None = None,
+        band: Band | None = None,
+    ) -> Axes:
+        """Draw the figure that suits the sweep, and return its axes.
+
+        ``x`` asks for the sensitivity to a parameter, ``x`` and ``y`` for a heat map, and ``kind``
+        for "curves" or a "distribution". Without ``ax``, each environment gets a panel and the
+        first is returned. Save with ``ax.figure.savefig("figure.pdf")``.
+        """
+        from .figures import drawing
+
+        return drawing.plot(self.stored, measure, x, y, ax, kind, environment, band)
+
+    def plot_maze(self, run: int | None = None, ax: Axes | None = None) -> Axes:
+        """Draw a run's greedy policy and path; by default a median run of the best setting."""
+        from .figures.plot_maze import plot_maze
+
+        return plot_maze(self.stored, run, ax)
+
+    def report(self, folder: str | Path | None = None) -> Path:
+        """Write ``report.html``, the figures and CSV tables, by default beside the results."""
+        from .reports.report import write_report
+
+        return write_report(self.stored, folder)
+
+    def __repr__(self) -> str:
+        from .reports.tables import overview
+
+        return f"<Results of {self.info.name!r}: {overview(self.stored)}>"
+
+    def _repr_html_(self) -> str:
+        from .reports.report import notebook_view
+
+        return notebook_view(self.stored)

@@ -1,0 +1,1 @@
+"""Getting a plan's missing runs simulated, on threads or on a cluster."""

@@ -1,0 +1,94 @@
+"""A problem is an environment with its files read: all that agents and runs need to know of it."""
+
+import math
+from dataclasses import dataclass, is_dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from ..kernels.episodic.environments import Outcomes
+
+Family = Literal["episodic", "bandit"]
+
+
+@dataclass(frozen=True, eq=False)
+class Horizon:
+    unit: Literal["steps", "episodes"]
+    length: int
+    points: NDArray[np.int64]  # when to record: increasing, and ending at `length`
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Problem:
+    family: ClassVar[Family]
+    shares_draws: ClassVar[bool] = False  # whether runs with one seed can share their contexts
+    is_own: ClassVar[bool] = False  # whether it runs a user's code
+
+    notes: str = ""
+    rows: int | None = None  # the longest horizon that it allows
+    reward_range: tuple[float, float] | None = None  # None if unknown
+    measures: tuple[str, ...] = ()
+
+    @property
+    def nbytes(self) -> int:
+        return _nbytes(self)
+
+    def build(self) -> Any:
+        """Return the kernel's state before the first step."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BanditProblem(Problem):
+    family = "bandit"
+
+    arms: int
+    features: int = 0
+    knows_means: bool = False
+    is_replay: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EpisodicProblem(Problem):
+    family = "episodic"
+    has_one_step_reward: ClassVar[bool] = False  # whether all steps but an episode's last pay alike
+
+    states: int  # that the agent can tell apart
+    actions: int
+    max_steps: int
+    shortest: tuple[int, ...] = ()  # in each phase of a maze
+
+    @property
+    def outcomes(self) -> "Outcomes | None":
+        """Every transition, where they are known. Each phase has its own copy of the states."""
+        return None
+
+    @property
+    def views(self) -> NDArray[np.uint32]:
+        """What the agent sees of each state in each phase."""
+        return np.arange(self.states, dtype=np.uint32)[None]
+
+    @property
+    def seen(self) -> NDArray[np.uint32]:
+        """The row of the weights for each state, in the last phase."""
+        return self.views[-1]  # type: ignore[no-any-return]
+
+    @property
+    def greatest_reward(self) -> float:
+        return self.reward_range[1] if self.reward_range else math.ldexp(1, 1023)
+
+
+def default_max_steps(states: int) -> int:
+    return max(1000 * states, 100_000)
+
+
+def _nbytes(value: object) -> int:
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict):
+        value = tuple(value.values())
+    return sum(map(_nbytes, value)) if isinstance(value, tuple) else 0

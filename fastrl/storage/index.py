@@ -1,0 +1,167 @@
+"""The settings of every sweep in a folder: from a run's id to its names and parameter columns."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..kernels.array_types import Ints
+from ..planning import ids
+from ..planning.ids import Finder
+from .manifest import Manifest, StoredSetting, TypeName, merge_types
+
+if TYPE_CHECKING:
+    from .finished import FinishedRuns
+
+_ARROW = {"bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "str": pa.string()}
+_PYTHON = {"bool": bool, "int": int, "float": float, "str": str}
+_FIXED = ("run", "seed", "agent", "environment", "agent_kind", "env_kind", "error")
+
+
+class SettingIndex:
+    """The agents, or the environments, of all the sweeps. Those of the latest come first."""
+
+    def __init__(self, sweeps: list[list[StoredSetting]]) -> None:
+        self.settings: list[StoredSetting] = []
+        self.sweeps: list[int] = []  # the last that had each setting
+        self.positions: dict[int, int] = {}
+        names: dict[str, None] = {}
+        for sweep, settings in reversed(list(enumerate(sweeps))):
+            for setting in settings:
+                if setting.key not in self.positions:
+                    name = setting.name
+                    while name in names:
+                        name = f"{name} (sweep {sweep + 1})"
+                    names[name] = None
+                    self.positions[setting.key] = len(self.settings)
+                    self.settings.append(setting)
+                    self.sweeps.append(sweep)
+        self.names = list(names)
+        self.keys = np.array(list(self.positions), dtype=np.int64)
+
+    def column(self, name: str, kind: TypeName) -> pa.Array:
+        cells = (setting.columns.get(name) for setting in self.settings)
+        return pa.array([None if c is None else _PYTHON[kind](c) for c in cells], _ARROW[kind])
+
+
+class RunIndex:
+    def __init__(self, manifests: list[Manifest]) -> None:
+        """``manifests`` are in the order they were made."""
+        self.manifests = manifests
+        self.latest = manifests[-1]
+        self.environments = SettingIndex([manifest.environments for manifest in manifests])
+        self.agents = SettingIndex([manifest.agents for manifest in manifests])
+        self.totals = merge_types([manifest.totals for manifest in manifests])
+        self.measures = list(dict.fromkeys(name for r in manifests for name in r.measures))
+
+        pairs = np.unique(np.concatenate([self._pairs(manifest) for manifest in manifests]))
+        self._pair_environments, self._pair_agents = np.divmod(pairs, len(self.agents.keys))
+        environment_keys = self.environments.keys[self._pair_environments]
+        self._settings = Finder(
+            ids.setting_keys(environment_keys, self.agents.keys[self._pair_agents])
+        )
+        seeds = self.latest.seeds
+        self._seeds = None if isinstance(seeds, int) else Finder(np.array(seeds, dtype=np.int64))
+        seed_count = seeds if isinstance(seeds, int) else len(seeds)
+        self.shape = len(self.latest.environments), len(self.latest.agents), seed_count
+        self._labels = self._label_columns()
+
+    def locate(self, runs: pa.Table) -> tuple[Ints, Ints, Ints]:
+        """Each run's environment and agent in their indexes, and its seed in the latest sweep.
+
+        A position is -1 where there is none.
+        """
+        seeds = runs["seed"].to_numpy()
+        pair = self._settings(ids.settings_of(runs["run"].to_numpy(), seeds))
+        return (
+            np.where(pair < 0, -1, self._pair_environments[pair]),
+            np.where(pair < 0, -1, self._pair_agents[pair]),
+            self._seeds(seeds) if self._seeds else np.where(seeds < self.shape[2], seeds, -1),
+        )
+
+    def in_latest(self, places: tuple[Ints, Ints, Ints]) -> Any:
+        inside = [
+            (place >= 0) & (place < size) for place, size in zip(places, self.shape, strict=True)
+        ]
+        return np.logical_and.reduce(inside)
+
+    def results(self, runs: pa.Table) -> pa.Table:
+        """Only the ids, seeds, totals and errors, with nulls for a total that ``runs`` lacks."""
+        totals = {name: _ARROW[kind] for name, kind in self.totals.items()}
+        return _conform(
+            runs, {"run": pa.int64(), "seed": pa.int64(), **totals, "error": pa.string()}
+        )
+
+    def label(self, runs: pa.Table) -> pa.Table:
+        """Known runs with every column of the folder, named as the latest sweep names them."""
+        environments, agents, _ = self.locate(runs)
+        table = self.results(runs)
+        for position, (name, (of_agent, cells)) in enumerate(self._labels.items(), 2):
+            table = table.add_column(
+                position, name, cells.take(agents if of_agent else environments)
+            )
+        return table
+
+    def conform_curves(self, curves: pa.Table, measures: Iterable[str] | None = None) -> pa.Table:
+        types = dict.fromkeys(self.measures if measures is None else measures, pa.float64())
+        return _conform(curves, {"run": pa.int64(), "t": pa.int64(), **types})
+
+    def runs_table(self, finished: "FinishedRuns") -> pa.Table:
+        totals = {name: _with_nulls(values) for name, values in finished.totals.items()}
+        errors = pa.array(finished.errors, pa.string())
+        return self.results(
+            pa.table({"run": finished.runs, "seed": finished.seeds, **totals, "error": errors})
+        )
+
+    def curves_table(self, finished: "FinishedRuns") -> pa.Table:
+        if any(error is not None for error in finished.errors):
+            finished = finished.select(np.flatnonzero([error is None for error in finished.errors]))
+        columns = {
+            "run": np.repeat(finished.runs, len(finished.points)),
+            "t": np.tile(finished.points, len(finished.runs)),
+            **{name: _with_nulls(values.ravel()) for name, values in finished.curves.items()},
+        }
+        return self.conform_curves(pa.table(columns))
+
+    def _pairs(self, manifest: Manifest) -> Ints:
+        environments = [
+            self.environments.positions[setting.key] for setting in manifest.environments
+        ]
+        agents = [self.agents.positions[setting.key] for setting in manifest.agents]
+        return np.ravel(np.add.outer(np.array(environments) * len(self.agents.keys), agents))
+
+    def _label_columns(self) -> dict[str, tuple[bool, pa.Array]]:
+        """Each column's cells by setting, and whether those are the agents' settings."""
+        agents, environments = self.agents, self.environments
+        labels = {
+            "agent": (True, pa.array(agents.names)),
+            "environment": (False, pa.array(environments.names)),
+            "agent_kind": (True, pa.array([setting.kind for setting in agents.settings])),
+            "env_kind": (False, pa.array([setting.kind for setting in environments.settings])),
+        }
+        of_environments = merge_types([manifest.environment_columns for manifest in self.manifests])
+        taken = {*_FIXED, *self.totals, *(f"env_{name}" for name in of_environments)}
+        for name, kind in merge_types(
+            [manifest.agent_columns for manifest in self.manifests]
+        ).items():
+            labels[f"agent_{name}" if name in taken else name] = True, agents.column(name, kind)
+        for name, kind in of_environments.items():
+            labels[f"env_{name}"] = False, environments.column(name, kind)
+        return labels
+
+
+def _with_nulls(values: Any) -> pa.Array:
+    return pa.array(values, from_pandas=True)
+
+
+def _conform(table: pa.Table, types: dict[str, pa.DataType]) -> pa.Table:
+    present = set(table.column_names)
+    return pa.table(
+        {
+            name: table[name].cast(kind, safe=False)
+            if name in present
+            else pa.nulls(len(table), kind)
+            for name, kind in types.items()
+        }
+    )

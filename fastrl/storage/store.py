@@ -1,0 +1,65 @@
+"""What a sweep writes its finished runs to, and the store that keeps them in memory."""
+
+from __future__ import annotations
+
+import functools
+from typing import TYPE_CHECKING, Protocol
+
+from .manifest import describe
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from pathlib import Path
+
+    import pyarrow as pa
+
+    from ..planning.plan import Plan
+    from .finished import FinishedRuns
+    from .index import RunIndex
+
+
+class Store(Protocol):
+    how_to_go_on: str
+
+    @property
+    def folder(self) -> Path | None: ...
+
+    @property
+    def index(self) -> RunIndex: ...
+
+    def add(self, finished: FinishedRuns) -> None: ...
+
+    def save(self, only_if_due: bool = False) -> None: ...
+
+    def run_tables(self) -> Iterator[pa.Table]: ...
+
+    def curve_tables(self, measures: Sequence[str]) -> Iterator[pa.Table]: ...
+
+
+class Memory:
+    """Keeps the kernels' arrays, and makes no table until one is asked for."""
+
+    folder = None
+    how_to_go_on = "Nothing was stored; give a folder as `out` to keep finished runs."
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._finished: list[FinishedRuns] = []
+
+    @functools.cached_property
+    def index(self) -> RunIndex:
+        from .index import RunIndex
+
+        return RunIndex([describe(self._plan)])
+
+    def add(self, finished: FinishedRuns) -> None:
+        self._finished.append(finished)
+
+    def save(self, only_if_due: bool = False) -> None:
+        """There is nowhere to save them."""
+
+    def run_tables(self) -> Iterator[pa.Table]:
+        return map(self.index.runs_table, self._finished)
+
+    def curve_tables(self, measures: Sequence[str]) -> Iterator[pa.Table]:
+        return map(self.index.curves_table, self._finished)

@@ -1,0 +1,160 @@
+"""A sweep's results as tables, whether they are kept in memory or in a folder."""
+
+from __future__ import annotations
+
+import functools
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from ..errors import InputError, suggestion
+from ..planning.horizons import make_horizon
+from ..planning.ids import Finder
+from ..settings import Agent, Environment
+from .manifest import revive
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from pathlib import Path
+
+    import pandas as pd
+    import pyarrow as pa
+
+    from ..planning.plan import Plan
+    from ..settings.problems import Horizon
+    from .store import Store
+
+_CHUNK_POINTS = 2**19
+
+
+@dataclass(frozen=True)
+class SweepInfo:
+    """What was asked for, and which software ran it."""
+
+    name: str
+    text: str  # the sweep file, with any overrides as comments at its end
+    versions: dict[str, str]
+    unit: Literal["steps", "episodes"]
+    planned: int  # rows that `runs` has once the sweep is finished
+    notes: list[str] = field(default_factory=list)
+    band: Literal["interval", "range"] = "interval"
+
+
+class Stored:
+    """A store's latest sweep, or all its runs: what analysis reads."""
+
+    def __init__(self, store: Store, plan: Plan | None = None, everything: bool = False) -> None:
+        self._store = store
+        self._plan = plan
+        self._everything = everything
+
+    @property
+    def folder(self) -> Path | None:
+        return self._store.folder
+
+    @functools.cached_property
+    def info(self) -> SweepInfo:
+        index = self._store.index
+        latest, planned = index.latest, math.prod(index.shape)
+        return SweepInfo(
+            latest.name,
+            latest.text,
+            latest.versions,
+            latest.unit,
+            planned,
+            latest.notes,
+            latest.band,
+        )
+
+    @functools.cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row per finished or failed run, in plan order: environment, agent, seed.
+
+        ``run`` is unique. ``agent`` and ``environment`` are categoricals in plan order.
+        """
+        import pandas as pd
+        import pyarrow as pa
+
+        index = self._store.index
+        if not self._everything and len(index.manifests) > 1:
+            index = type(index)([index.latest])  # without the others' columns
+        table = index.label(self._results).drop_columns(["agent", "environment"])
+        frame: pd.DataFrame = table.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
+        environments, agents, _ = index.locate(self._results)
+        for name, settings, codes in (
+            ("environment", index.environments, environments),
+            ("agent", index.agents, agents),
+        ):
+            names = pd.Categorical.from_codes(codes, pd.Index(settings.names))
+            frame.insert(2, name, pd.Series(names.remove_unused_categories()))
+        return frame
+
+    def curves(self, measures: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
+        """Chunks of bounded size that hold whole runs, in no set order: run, t and measures."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        index = self._store.index
+        known = index.measures if self._everything else index.latest.measures
+        measures = known if measures is None else measures
+        for measure in measures:
+            if measure not in known:
+                raise InputError(f"the curves have no {measure!r}; {suggestion(measure, known)}")
+        # A run that had failed when the runs were read may have been redone since.
+        finished = self._results.filter(self._results["error"].is_null())["run"].to_numpy()
+        find = Finder(np.append(finished, -1))
+        chunk: list[pa.Table] = []
+        points, lacking = 0, len(finished)
+        for table in self._store.curve_tables(measures):
+            runs = pc.unique(table["run"]).to_numpy()
+            unwanted = runs[find(runs) < 0]
+            lacking -= len(runs) - len(unwanted)
+            if len(unwanted):
+                table = table.filter(~np.isin(table["run"].to_numpy(), unwanted))
+            chunk.append(index.conform_curves(table, measures))
+            if (points := points + len(table)) >= _CHUNK_POINTS:
+                yield pa.concat_tables(chunk).to_pandas()
+                chunk, points = [], 0
+        if lacking:
+            raise InputError(f"{self.folder} has changed since its runs were read; load it again")
+        if points:
+            yield pa.concat_tables(chunk).to_pandas()
+
+    def blocks(self) -> dict[str, str]:
+        """Each agent's name, mapped to its block's name."""
+        index = self._store.index
+        settings = index.agents.settings if self._everything else index.latest.agents
+        return dict(zip(index.agents.names, (setting.block for setting in settings), strict=False))
+
+    def settings(self, run: int) -> tuple[Environment, Agent, int, Horizon]:
+        """What repeats a run: environment, agent, seed and horizon. It must do so exactly."""
+        index = self._store.index
+        row = self._results.filter(self._results["run"].to_numpy() == run)
+        if not len(row):
+            raise InputError(f"there is no run {run}; the ids are in the column `run` of runs")
+        stage, position, _ = (int(place[0]) for place in index.locate(row))
+        settings = index.environments.settings[stage], index.agents.settings[position]
+        if self._plan is not None:
+            environment = self._plan.stages[stage].environment.settings
+            agent = self._plan.agents[position].settings
+        else:
+            environment, agent = revive(settings[0], Environment), revive(settings[1], Agent)
+        environment.require_identity(settings[0].identity)
+        agent.require_identity(settings[1].identity)
+        manifest = index.manifests[index.environments.sweeps[stage]]
+        horizon = make_horizon(manifest.unit, settings[0].length, manifest.record_every)
+        return environment, agent, row["seed"][0].as_py(), horizon
+
+    @functools.cached_property
+    def _results(self) -> pa.Table:
+        """Read once, so that runs and curves agree while a sweep is still adding to the folder."""
+        import pyarrow as pa
+
+        index = self._store.index
+        table = pa.concat_tables([index.results(pa.table({})), *self._store.run_tables()])
+        places = environments, agents, seeds = index.locate(table)
+        shown = np.flatnonzero(agents >= 0 if self._everything else index.in_latest(places))
+        seeds = table["seed"].to_numpy() if self._everything else seeds
+        return table.take(shown[np.lexsort((seeds[shown], agents[shown], environments[shown]))])

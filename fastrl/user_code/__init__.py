@@ -1,0 +1,1 @@
+"""Users' own classes and functions: finding, checking and compiling them."""

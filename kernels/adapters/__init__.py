@@ -1,0 +1,1 @@
+"""Users' own classes and live agents, fitted to the kernels with checks."""

@@ -1,0 +1,162 @@
+"""The contextual agents. One context serves all arms."""
+
+import math
+
+from ...array_types import Floats
+from ...compiler.vector import WIDTH, fma, load, sqrt, store
+from ...numerics.arrays import copy, fill, padded_size
+from ...numerics.choice import best, chances_of_best, epsilon_greedy
+from ...numerics.gammas import Gammas
+from ..agent import BanditAgent
+from ..policies import Policy
+from .bonuses import Bonuses
+from .regression import Regression
+from .reliability import Reliability
+
+
+class LinearAgent(BanditAgent):
+    """Plays each arm ``warmup`` times, in order, and then as `choose` says."""
+
+    def __init__(self, model: Regression, arms: int, warmup: int) -> None:
+        super().__init__()
+        self.model, self.arms, self.warmup, self.steps = model, arms, warmup, 0
+
+    def begin_run(self) -> None:
+        self.model.begin_run()
+
+    def see(self, x: Floats) -> None:
+        self.model.see(x)
+
+    def choose(self) -> int:
+        raise NotImplementedError
+
+    def learn(self, arm: int, reward: float) -> None:
+        self.model.add(arm, reward)
+
+    def select(self, x: Floats) -> int:
+        self.see(x)
+        return self.steps // self.warmup if self.steps < self.arms * self.warmup else self.choose()
+
+    def feed_back(self, x: Floats, arm: int, reward: float) -> None:
+        self.learn(arm, reward)
+        self.steps += 1
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        self.see(x)
+        self.model.admit(arm)
+        self.feed_back(x, arm, reward)
+
+    def values(self, x: Floats, out: Floats) -> None:
+        self.see(x)
+        copy(out, self.model.values[: self.arms])
+
+
+class Explicit(LinearAgent):
+    """An agent whose chances of choosing each arm have a formula."""
+
+    def chances(self, out: Floats) -> None:
+        raise NotImplementedError
+
+    def probabilities(self, x: Floats, chances: Floats) -> None:
+        self.see(x)
+        if self.steps < self.arms * self.warmup:
+            chances[self.steps // self.warmup] = 1.0
+        else:
+            self.chances(chances)
+
+
+class LinGreedy(Explicit):
+    def __init__(self, model: Regression, arms: int, warmup: int, epsilon: float) -> None:
+        super().__init__(model, arms, warmup)
+        self.epsilon = epsilon
+
+    def choose(self) -> int:
+        return epsilon_greedy(self.model.values, self.epsilon, self.rng)
+
+    def chances(self, out: Floats) -> None:
+        chances_of_best(self.model.values, self.epsilon, out)
+
+
+class LinUCB(Explicit):
+    """E + alpha sqrt(x'A^-1 x), after Li, Chu, Langford and Schapire (2010)."""
+
+    def __init__(
+        self, model: Regression, arms: int, warmup: int, alpha: float, log_growth: bool
+    ) -> None:
+        super().__init__(model, arms, warmup)
+        self.alpha, self.log_growth = alpha, log_growth
+        self.bonuses = Bonuses(arms, padded_size(model.features), model.inverses.ridge)
+
+    def score(self) -> Floats:
+        growth = math.sqrt(math.log(self.steps + 1.0)) if self.log_growth else 1.0
+        fill(self.bonuses.factors, self.alpha * growth)
+        return self.bonuses.score(self.model)
+
+    def choose(self) -> int:
+        return best(self.score(), self.rng)
+
+    def chances(self, out: Floats) -> None:
+        chances_of_best(self.score(), 0.0, out)
+
+
+class LinTS(LinearAgent):
+    """E + sqrt(v x'A^-1 x) N(0, 1), after Riquelme, Tucker and Snoek (2018).
+
+    The noise's variance v is drawn from its inverse gamma posterior. ``squared`` puts v in place
+    of sqrt(v), as the LinSRS authors' code does.
+    """
+
+    def __init__(
+        self, model: Regression, arms: int, warmup: int, shape: float, scale: float, squared: bool
+    ) -> None:
+        super().__init__(model, arms, warmup)
+        self.gammas, self.prior_scale, self.squared = (
+            Gammas(arms, shape, weight=0.5),
+            scale,
+            squared,
+        )
+        self.bonuses = Bonuses(arms, padded_size(model.features), model.inverses.ridge)
+
+    def choose(self) -> int:
+        model, gammas, factors, rng = self.model, self.gammas, self.bonuses.factors, self.rng
+        for arm in range(self.arms):
+            factors[arm] = rng.normal()
+        gammas.draw(model.pulls, rng)
+        for arm in range(self.arms if gammas.boosted else 0):
+            gammas.draws[arm] = math.exp(max(gammas.logarithm(arm, model.pulls, rng), -300.0))
+        for i in range(0, len(factors), WIDTH):
+            v = fma(0.5, load(model.squared_error, i), self.prior_scale) / load(gammas.draws, i)
+            store(factors, i, (v if self.squared else sqrt(v)) * load(factors, i))
+        return best(self.bonuses.score(model), rng)
+
+
+class LinSatisficer(Explicit):
+    """LinRS and LinSRS, after Yoshii, Minami, Kono and Takahashi: a rule over learned shares."""
+
+    def __init__(
+        self,
+        model: Regression,
+        arms: int,
+        warmup: int,
+        rule: Policy,
+        aleph: float,
+        reliability: Reliability,
+    ) -> None:
+        super().__init__(model, arms, warmup)
+        self.rule, self.aleph, self.reliability = rule, aleph, reliability
+
+    def see(self, x: Floats) -> None:
+        self.model.see(x)
+        self.reliability.see(self.model.context())
+
+    def choose(self) -> int:
+        shares = self.reliability.shares
+        return self.rule.choose(shares, 1.0, self.model.values, self.aleph, self.rng)
+
+    def chances(self, out: Floats) -> None:
+        self.rule.chances(self.reliability.shares, 1.0, self.model.values, self.aleph, out)
+
+    def learn(self, arm: int, reward: float) -> None:
+        self.reliability.add(self.model.count, arm, self.steps)
+        if self.model.add(arm, reward):
+            self.reliability.descend(self.model.contexts)

@@ -1,0 +1,166 @@
+"""Find the best E + factor * sqrt(x'P x) while computing as few of the forms x'P x as it can.
+
+P only shrinks, so once P <= λ M has been shown, x'P x <= λ x'M x holds for ever. An arm that loses
+even with that bonus needs no form, and nor does one that wins with none. The choice is the same as
+if all were computed.
+"""
+
+import math
+
+from ...array_types import Floats
+from ...compiler.state import State, filled, fixed
+from ...compiler.vector import (
+    WIDTH,
+    at_least,
+    fma,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    splat,
+    store,
+    top,
+    total,
+)
+from ...numerics.arrays import ABSENT, PRESENT, dot, fill, greatest, padded
+from ...numerics.choice import count_at_least, first_at_least
+from .inverse import packed_size, position
+from .regression import Regression
+
+SAMPLE = 256  # contexts from which M is made
+MARGIN = 1 + 1e-5  # for rounding
+
+
+class Metric(State):
+    """M = (D + μ μ' / 16)^-1 = W - m m', from the features' means μ and variances D.
+
+    Any M would be exact. This one is cheap, and has about the shape of P, so the bound is tight.
+    Until the sample is in, M = I.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.w, self.m = filled(size, 1.0), filled(size)
+        self.seen, self.sums, self.squares = 0, filled(size), filled(size)
+
+    def length(self, x: Floats) -> float:
+        """sqrt(x'M x), rounded up."""
+        weighted = along = splat(0.0)
+        for j in range(0, len(x), WIDTH):
+            weighted = fma(load(self.w, j) * load(x, j), load(x, j), weighted)
+            along = fma(load(self.m, j), load(x, j), along)
+        return MARGIN * math.sqrt((1 + 1e-10) * total(weighted) - total(along) ** 2)
+
+    def sample(self, x: Floats, ridge: float) -> float:
+        """Return a factor by which λ must grow, which is 1 unless M has just changed."""
+        self.seen += 1
+        for j in range(len(x)):
+            self.sums[j] += x[j]
+            self.squares[j] += x[j] * x[j]
+        if self.seen < SAMPLE:
+            return 1.0
+        trace, norm = 0.0, 1.0
+        for j in range(len(x)):
+            mean, square = self.sums[j] / SAMPLE, self.squares[j] / SAMPLE
+            variance = 1.001 * square - mean * mean + ridge / SAMPLE
+            self.w[j], self.m[j] = 1 / variance, mean / 4 / variance
+            trace += variance + mean * mean / 16
+            norm += mean * mean / 16 / variance
+        for j in range(len(x)):
+            self.m[j] /= math.sqrt(norm)
+        return trace
+
+    def entry(self, i: int, j: int) -> float:
+        return float(self.w[i] * (i == j) - self.m[i] * self.m[j])
+
+
+class Bonuses(State):
+    def __init__(self, arms: int, size: int, ridge: float) -> None:
+        self.factors, self.lows = padded(arms), padded(arms)
+        self.scores = padded(arms, 0.0, ABSENT)
+        # A few small forms cost less than the branches that would skip them.
+        self.settles_all = fixed(arms * packed_size(size) <= 800)
+        self.metric, self.roots = Metric(size), padded(arms, math.sqrt(1 / ridge))  # sqrt(λ)
+        self.forms = filled(arms, dtype=int)  # computed since a smaller λ was last sought
+        self.pulls_to_retry = filled(arms)
+        self.factorised = filled((size, size))
+
+    def score(self, model: Regression) -> Floats:
+        """Scores whose greatest are the true best, given `factors`. The rest may be bounds."""
+        if self.settles_all:
+            for arm in range(len(self.forms)):
+                self.scores[arm] = self.exact(model, arm)
+            return self.scores
+        if self.metric.seen < SAMPLE:
+            growth = self.metric.sample(model.context(), model.inverses.ridge)
+            for arm in range(len(self.forms)):
+                self.roots[arm] *= math.sqrt(growth)
+        scores, floor = self.scores, self.bracket(model)
+        arm, searched = first_at_least(scores, greatest(scores)), 0
+        while arm >= 0:
+            if self.lows[arm] >= floor and count_at_least(scores, floor) == 1:
+                break
+            floor = max(floor, self.settle(model, arm))
+            arm, searched = self.next_rival(floor, searched)
+        return scores
+
+    def bracket(self, model: Regression) -> float:
+        """Put each arm's score between `lows` and `scores`; return the greatest low."""
+        length, floor = self.metric.length(model.context()), splat(PRESENT)
+        for i in range(0, len(self.scores), WIDTH):
+            value = load(model.values, i)
+            extreme = fma(load(self.factors, i) * load(self.roots, i), length, value)
+            low = minimum(extreme, value)
+            store(self.scores, i, maximum(extreme, value))
+            store(self.lows, i, low)
+            floor = maximum(low, floor)
+        return top(floor)
+
+    def next_rival(self, floor: float, searched: int) -> tuple[int, int]:
+        """An unsettled arm that may reach ``floor``, or -1, and how far the search has come."""
+        for i in range(searched, len(self.scores), WIDTH):
+            high = load(self.scores, i)
+            rivals = at_least(high, floor) & ~at_least(load(self.lows, i), high)
+            if rivals:
+                return i + lowest_bit(rivals), i
+        return -1, searched
+
+    def exact(self, model: Regression, arm: int) -> float:
+        return float(model.values[arm] + self.factors[arm] * model.deviation(arm))
+
+    def settle(self, model: Regression, arm: int) -> float:
+        self.scores[arm] = self.lows[arm] = score = self.exact(model, arm)
+        self.forms[arm] += 1
+        # Seeking a smaller λ costs about as much as this many forms.
+        is_due = self.forms[arm] > 2 * len(self.factorised) and self.metric.seen == SAMPLE
+        if is_due and model.pulls[arm] >= self.pulls_to_retry[arm]:
+            self.tighten(model, arm)
+        return score
+
+    def tighten(self, model: Regression, arm: int) -> None:
+        """Try λ just above the ratios that the diagonals show, then halve the range of its log."""
+        tiles, low, high = model.inverses.tiles[arm], 0.0, self.roots[arm] ** 2
+        for j in range(model.features):
+            low = max(low, tiles[position(j, j)] / self.metric.entry(j, j))
+        while high > 1.3 * low > 0:
+            bound = min(math.sqrt(low * high), 2 * low)
+            low, high = (low, bound) if self.is_bound(tiles, bound) else (bound, high)
+        self.roots[arm], self.forms[arm] = math.sqrt(high), 0
+        self.pulls_to_retry[arm] = 1.5 * model.pulls[arm] + len(self.factorised) // 2
+
+    def is_bound(self, tiles: Floats, bound: float) -> bool:
+        """Whether P < bound * M: if so, their difference has a Cholesky factor."""
+        root = self.factorised
+        for i in range(len(root)):
+            fill(root[i], 0.0)
+        for j in range(len(root)):
+            done, scale = (j + WIDTH - 1) & -WIDTH, 0.0
+            for i in range(j, len(root)):
+                rest = bound * self.metric.entry(i, j) - tiles[position(i, j)]
+                rest -= dot(root[i, :done], root[j, :done])
+                if i > j:
+                    root[i, j] = scale * rest
+                elif rest > 0:
+                    scale = 1 / math.sqrt(rest)
+                else:
+                    return False
+        return True

@@ -1,0 +1,1 @@
+"""Arrays, choices and random draws, for every kernel."""

@@ -1,0 +1,114 @@
+"""Choose an arm or action from a padded array, and give the chances of that choice."""
+
+import numpy as np
+
+from ..array_types import Floats
+from ..compiler.jit import kernel
+from ..compiler.vector import WIDTH, at_least, count_bits, lane, load, lowest_bit
+from .arrays import PRESENT, greatest, greatest_two
+from .random import Stream
+
+# The position of the n-th set bit of a four-bit mask.
+_NTH_BIT = np.array(
+    [([bit for bit in range(4) if mask >> bit & 1] + [0] * 4)[:4] for mask in range(16)], np.uint8
+)
+
+
+@kernel
+def best(scores: Floats, rng: Stream) -> int:
+    """The index of the greatest score; ties are broken uniformly."""
+    return best_and_rival(scores, rng)[0]
+
+
+@kernel
+def best_and_rival(scores: Floats, rng: Stream) -> tuple[int, float]:
+    """`best`, and the greatest of the other scores."""
+    first, second = greatest_two(scores)
+    if first > second:
+        return first_at_least(scores, first), second
+    return nth_at_least(scores, first, rng.below(count_at_least(scores, first))), second
+
+
+@kernel
+def first_at_least(scores: Floats, threshold: float) -> int:
+    """The first index whose score reaches ``threshold``, with one branch for every 16."""
+    for first in range(0, len(scores), 4 * WIDTH):
+        mask = 0
+        for i in range(0, 4 * WIDTH, WIDTH):
+            if first + i < len(scores):
+                mask |= at_least(load(scores, first + i), threshold) << i
+        if mask:
+            return first + lowest_bit(mask)
+    return 0
+
+
+@kernel
+def epsilon_greedy(scores: Floats, epsilon: float, rng: Stream) -> int:
+    """As `best`, but with chance ``epsilon`` every entry counts as tied. It never branches."""
+    bits = rng.bits()
+    coin, die = np.int64(bits >> np.uint64(32)), np.int64(np.uint32(bits))
+    threshold = greatest(scores)
+    threshold = PRESENT if coin < epsilon * 2.0**32 else threshold
+    return nth_at_least(scores, threshold, int(die * count_at_least(scores, threshold) >> 32))
+
+
+@kernel
+def count_at_least(scores: Floats, threshold: float) -> int:
+    count = 0
+    for i in range(0, len(scores), WIDTH):
+        count += count_bits(at_least(load(scores, i), threshold))
+    return count
+
+
+@kernel
+def nth_at_least(scores: Floats, threshold: float, n: int) -> int:
+    i, mask = 0, at_least(load(scores, 0), threshold)
+    while i + WIDTH < len(scores) and n >= count_bits(mask):
+        n -= count_bits(mask)
+        i += WIDTH
+        mask = at_least(load(scores, i), threshold)
+    return i + int(np.int64(_NTH_BIT[mask, n & 3]))
+
+
+@kernel
+def roulette(weights: Floats, rng: Stream) -> int:
+    """Index i with chance weights[i] / sum(weights), without a branch to mispredict.
+
+    It picks one of the four lanes by its sum, then an entry of that lane.
+    """
+    sums = load(weights, 0)
+    for i in range(WIDTH, len(weights), WIDTH):
+        sums += load(weights, i)
+    one = lane(sums, 0)
+    two = one + lane(sums, 1)
+    three = two + lane(sums, 2)
+    # Adding in pairs is quicker, but the scan below must end on the very same sum.
+    whole = (
+        two + (lane(sums, 2) + lane(sums, 3)) if len(weights) == WIDTH else three + lane(sums, 3)
+    )
+    target = rng.uniform() * whole
+    column = (target >= one) + (target >= two) + (target >= three)
+    passed = max(max(one * (target >= one), two * (target >= two)), three * (target >= three))
+    index, running = column, 0.0
+    for i in range(0, len(weights) - WIDTH, WIDTH):
+        running += weights[np.uint64(i + column)]
+        index += WIDTH * (target >= passed + running)
+    return index
+
+
+@kernel
+def chances_of_best(scores: Floats, epsilon: float, chances: Floats) -> None:
+    """The law of `epsilon_greedy`, and with ``epsilon`` 0 of `best`."""
+    threshold = greatest(scores)
+    share = (1 - epsilon) / count_at_least(scores, threshold)
+    for i in range(len(chances)):
+        chances[i] = epsilon / len(chances) + share * (scores[i] >= threshold)
+
+
+@kernel
+def chances_of_roulette(weights: Floats, chances: Floats) -> None:
+    whole = 0.0
+    for i in range(len(chances)):
+        whole += weights[i]
+    for i in range(len(chances)):
+        chances[i] = weights[i] / whole

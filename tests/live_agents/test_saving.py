@@ -1,0 +1,117 @@
+"""Agents saved in each released format still load and go on as they did."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import fastrl
+from fastrl.live_agents import saving
+from tests.agents.test_contract import AGENTS, live, play
+from tests.naive import worlds
+
+SAVED = Path(__file__).parent / "saved"
+
+
+class Optimist(fastrl.BanditAgent):
+    bonus: float = 1.0
+
+    def setup(self, arms, features):
+        self.pulls, self.scores = np.zeros(arms), np.full(arms, 9.0)
+        self.sums = np.zeros(arms)
+
+    def select(self, x):
+        return self.argmax(self.scores)
+
+    def update(self, x, arm, reward):
+        self.pulls[arm] += 1
+        self.sums[arm] += reward
+        self.scores[arm] = (self.sums[arm] + self.bonus) / self.pulls[arm]
+
+
+# By the file's name, which starts with the kind.
+SMALL = {kind: {"batch": 7} if "lin-" in kind else {} for kind in AGENTS} | {
+    "sarsa": {"trace": 0.9},
+    "sarsa_plain": {},
+    "profit-sharing_first-monitored": {"visits": "first", "monitor": True, "selection": "softmax"},
+    "profit-sharing_last-linear": {
+        "visits": "last",
+        "credit": "linear",
+        "selection": "epsilon-greedy",
+    },
+    "rs_forgetful": {"retention": 0.9},
+    "srs_proportional": {"satisfied": "proportional", "aleph": 0.3},
+    "ucb1_forgetful": {"retention": 0.9},
+    "thompson_boosted": {"prior_successes": 0.5, "retention": 0.95},
+}
+LARGE = {
+    "lin-ucb_large": ({"kind": "lin-ucb", "batch": 7}, 2, 36),
+    "exp3_large": ("exp3", 20, 1),
+    "Optimist_large": (Optimist(bonus=2), 20, 1),
+}
+
+
+def choices_of(name, agent, after_saving):
+    if name in SMALL:
+        return "".join(map(str, (play(agent, 101) if after_saving else play(agent, 0, 101))[0]))
+    _, arms, features = LARGE[name]
+    rows = slice(401, None) if after_saving else slice(401)
+    contexts = np.random.default_rng(2).random((500, features))
+    rewards = np.random.default_rng(3).random((500, arms))
+    return " ".join(map(str, worlds.play_table(agent, contexts[rows], rewards[rows])))
+
+
+def record():
+    """Add a new format's samples, never rewriting old ones: run this module with python -m."""
+    folder, choices = SAVED / f"format-{saving.FORMAT}", {}
+    folder.mkdir()
+    agents = {name: live(name.partition("_")[0], 5, **given) for name, given in SMALL.items()}
+    for name, (given, arms, features) in LARGE.items():
+        agents[name] = fastrl.live(given, arms=arms, features=features, seed=5)
+    for name, agent in agents.items():
+        choices_of(name, agent, after_saving=False)
+        agent.save(folder / f"{name}.npz")
+        choices[name] = choices_of(name, agent, after_saving=True)
+    (folder / "choices.json").write_text(json.dumps(choices, indent=1) + "\n")
+
+
+@pytest.mark.parametrize(
+    "file", sorted(SAVED.glob("*/*.npz")), ids=lambda file: f"{file.parent.name} {file.stem}"
+)
+def test_a_released_file_goes_on_as_it_did(file):
+    choices = json.loads(file.with_name("choices.json").read_text())[file.stem]
+    agent = fastrl.load_agent(file, Optimist(bonus=2) if "Optimist" in file.stem else None)
+    assert choices_of(file.stem, agent, after_saving=True) == choices
+
+
+def test_the_current_format_has_samples():
+    assert {file.stem for file in SAVED.glob(f"format-{saving.FORMAT}/*.npz")} >= set(AGENTS)
+
+
+def rewritten(path, change):
+    arrays = dict(np.load(SAVED / "format-1/profit-sharing.npz"))
+    header = json.loads(str(arrays["fastrl.json"]))
+    change(header, arrays)
+    np.savez(path, **arrays | {"fastrl.json": json.dumps(header)})
+    return path
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda header, arrays: arrays["trail"].fill(10**9), "damaged"),
+        (lambda header, arrays: arrays.update(trail=np.array([print])), "damaged"),
+        (lambda header, arrays: header.update(format=99), "upgrade"),
+        (lambda header, arrays: header["sizes"].update(states=11), "does not fit"),
+        (lambda header, arrays: header.update(kind="this:s"), "your own code"),
+        (lambda header, arrays: header["settings"].update(credit="this:s"), "your own code"),
+    ],
+)
+def test_a_changed_file_is_refused(change, message, tmp_path):
+    with pytest.raises(fastrl.InputError, match=message):
+        fastrl.load_agent(rewritten(tmp_path / "agent.npz", change))
+
+
+if __name__ == "__main__":
+    record()

@@ -1,8 +1,0 @@
-import pytest
-
-from .helpers import count_simulated
-
-
-@pytest.fixture
-def simulated(monkeypatch):
-    return count_simulated(monkeypatch)
