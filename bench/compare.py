@@ -1,4 +1,4 @@
-"""Time fastrl beside its peers and against its targets. See docs/speed.md."""
+"""Time fastrl beside its peers and against its targets. See bench/README.md."""
 
 import argparse
 import functools
@@ -69,14 +69,18 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="PATTERN", help="rows matching this regex")
     parser.add_argument("--rounds", type=int, default=3, help="turns for each side (3)")
     parser.add_argument("--data", type=Path, metavar="DIR", help="real tables and maps")
-    parser.add_argument("--write", action="store_true", help="put the tables in docs/speed.md")
+    parser.add_argument(
+        "--write",
+        action="store_true",
+        help="replace the tables in bench/results.md and docs/speed.md",
+    )
     given = parser.parse_args()
     names = given.sections or [name for name in sections if name != "real" or given.data]
     if unknown := set(names) - set(sections):
         parser.error(f"there is no section {unknown.pop()!r}; choose from {', '.join(sections)}")
     if "real" in names and not (given.data and on_real_data(given.data)):
         parser.error(
-            "the section real needs --data, a folder with the files named in docs/speed.md"
+            "the section real needs --data, a folder with the files named in bench/results.md"
         )
     if given.write and given.only:
         parser.error("--write replaces whole tables, so it cannot be used with --only")
@@ -94,7 +98,7 @@ def main() -> int:
             print(line, flush=True)
             lines.append(line)
         if given.write:
-            page.write(name, lines)
+            page.write(name, lines, page.home_of(name))
         report += "\n".join(lines)
     print(
         f"\nTargets missed: {report.count(MISSED)}. Results that differ: {report.count(DIFFERENT)}."

@@ -1,4 +1,4 @@
-"""Markdown tables, and their places in docs/speed.md."""
+"""Markdown tables, and their places in bench/results.md and docs/speed.md."""
 
 import importlib.metadata
 import platform
@@ -9,7 +9,8 @@ from pathlib import Path
 import llvmlite.binding
 from joblib import cpu_count
 
-PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
+ROOT = Path(__file__).parents[1]
+PAGES = ROOT / "bench" / "results.md", ROOT / "docs" / "speed.md"
 Wanted = Callable[[object], bool]  # whether to measure the row of this name
 MISSED, DIFFERENT = "**missed**", "**different**"
 PACKAGES = "fastrl", "numba", "numpy", "scipy", "jax", "contextualbandits", "mabwiser"
@@ -50,7 +51,13 @@ def _versions(packages: Iterable[str]) -> Iterable[str]:
             yield f"{name} {found.version}"
 
 
-def write(section: str, lines: Sequence[str], page: Path = PAGE) -> None:
+def home_of(section: str) -> Path:
+    """The one page that has a section's markers."""
+    (page,) = (page for page in PAGES if f"<!-- {section} -->\n" in page.read_text("utf-8"))
+    return page
+
+
+def write(section: str, lines: Sequence[str], page: Path) -> None:
     """Replace what stands between a section's two markers, and leave the rest of the page."""
     opening, closing = f"<!-- {section} -->\n", f"<!-- /{section} -->\n"
     before, rest = page.read_text(encoding="utf-8").split(opening)

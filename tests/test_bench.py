@@ -1,11 +1,14 @@
 """The benchmarks cover every kind, and their check of results can pass and fail."""
 
+import functools
+import re
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from bench import page, race
+from bench import compare, page, race
 from bench.peers import numba_arms, numpy_scripts
 from bench.suite import benchmarks, timing
 from bench.suite.workloads import HEADLINE, KINDS, MATRIX, Workload, first_of
@@ -60,10 +63,27 @@ def test_the_command_can_read_each_agents_sweep(kind, tmp_path):
 
 
 def test_writing_a_table_leaves_the_rest_of_the_page(tmp_path):
-    file = tmp_path / "speed.md"
+    file = tmp_path / "results.md"
     file.write_text("Intro\n<!-- a -->\nold\n<!-- /a -->\n<!-- b -->\nkept\n<!-- /b -->\n")
     page.write("a", ["| new |"], file)
     text = file.read_text()
     assert text.startswith("Intro\n<!-- a -->\n| new |\n\nMeasured on ")
     assert text.endswith("<!-- /a -->\n<!-- b -->\nkept\n<!-- /b -->\n")
     assert "\nold\n" not in text
+
+
+def test_the_command_writes_each_table_to_one_page(tmp_path, monkeypatch):
+    results, speed = (shutil.copyfile(path, tmp_path / path.name) for path in page.PAGES)
+    monkeypatch.setattr(page, "PAGES", (results, speed))
+    monkeypatch.setattr(compare, "on_real_data", lambda folder: MATRIX)
+    for name in "headline", "races", "around", "live", "aleph", "limit", "choices":
+        instant = functools.wraps(getattr(compare, name))(lambda *options: ["| new |"])
+        monkeypatch.setattr(compare, name, instant)
+    monkeypatch.setattr("sys.argv", ["compare", "--write", "--data", str(tmp_path)])
+    assert compare.main() == 0
+
+    def written(path):
+        return re.findall(r"<!-- (\w+) -->\n\| new \|", path.read_text(encoding="utf-8"))
+
+    assert written(speed) == ["headline", "around"]
+    assert written(results) == ["matrix", "real", "live", "aleph", "limit", "choices"]
