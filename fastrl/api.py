@@ -36,6 +36,9 @@ def sweep(
         overrides: Changes such as ``"steps=1000"`` or ``"lin-srs.aleph=[0.5, 0.6]"``.
         cluster: The address of a Dask scheduler to run on.
         progress: Whether to show a progress bar; by default only in a terminal.
+
+    Raises:
+        InputError: If the sweep has a mistake. All of it is checked before any run starts.
     """
     from .planning.plan import Plan
 
@@ -65,7 +68,20 @@ def run(
     cluster: str | None = None,
     progress: bool | None = None,
 ) -> Results:
-    """Run every agent in every environment. A dict names them. The rest is as in ``sweep``."""
+    """Run every agent in every environment, with every seed.
+
+    ``out``, ``jobs``, ``cluster`` and ``progress`` are as in ``sweep``.
+
+    Args:
+        environment: One from ``fastrl.envs`` or of your own, a list, or a dict that names them.
+        agents: One from ``fastrl.agents`` or of your own, a list, or a dict that names them.
+        steps: The length of a run in steps, which bandits take. Data that is gone through once
+            needs no length.
+        episodes: The length of a run in episodes, in place of ``steps``.
+        seeds: A number N for seeds 0 to N - 1, or a list of seeds; by default 10.
+        record_every: The steps or episodes between recorded points; by default there are about
+            200 points.
+    """
     spec = {
         "seeds": seeds,
         "steps": steps,
@@ -78,7 +94,12 @@ def run(
 
 
 def load(out: Folder, all: bool = False) -> Results:
-    """The results of the latest sweep in a folder, or with ``all`` of every sweep run there."""
+    """Read the results in a folder. This runs none of the sweep's code.
+
+    Args:
+        out: The folder that a sweep wrote to.
+        all: Whether to read every sweep run there, and not only the latest.
+    """
     from .storage.folder import read_folder
 
     return Results(Stored(read_folder(Path(out).expanduser()), everything=all))

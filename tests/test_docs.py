@@ -14,6 +14,7 @@ from fastrl.cli.listing import parameter_tables
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BENCH_PAGES = sorted((ROOT / "bench").glob("*.md"))
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 RUN = {"python", "toml", "console"}
 
@@ -52,12 +53,16 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 command(line)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", PAGES + BENCH_PAGES, ids=lambda page: page.relative_to(ROOT).as_posix()
+)
 def test_links_lead_somewhere(page):
     text = BLOCK.sub("", page.read_text(encoding="utf-8"))
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)(?:#([^)]+))?\)", text):
         path = page.parent / target if target else page
         assert path.exists(), target
+        if page.parent == ROOT / "docs":  # The site holds nothing else.
+            assert path.resolve().is_relative_to(page.parent.resolve()), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
@@ -65,7 +70,13 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    names = [page.name for page in PAGES[1:] if page.name != "index.md"]
+    assert [name for name in names if f"(docs/{name})" not in readme] == []
+
+
+def test_the_reference_has_every_public_name():
+    reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    assert [name for name in fastrl.__all__ if not re.search(rf"fastrl\.{name}\b", reference)] == []
 
 
 def test_the_parameter_page_is_current():

@@ -17,7 +17,12 @@ RATIO_GRID = 10**6
 
 @dataclass(frozen=True)
 class Verdict:
-    """True if the condition holds for all sequences of up to ``length`` steps (None: any)."""
+    """True if the condition holds for all sequences of up to ``length`` steps.
+
+    Attributes:
+        length: The longest sequence that the verdict covers, or None for any length.
+        first_failure: The fewest steps at which the condition fails, or None if it holds.
+    """
 
     length: int | None
     first_failure: int | None  # the fewest steps at which it fails, if within ``length``
@@ -27,10 +32,17 @@ class Verdict:
 
 
 def corollary_1(credit: Credit, length: int | None = None, *, reward: float = 1) -> Verdict:
-    """Whether each step's credit exceeds the sum of all before it: S_t < f_t for t >= 1.
+    """Whether each step's credit exceeds the sum of all before it: ``S_t < f_t`` for t >= 1.
 
-    ``credit`` is a geometric ratio, "linear" or f(t, reward, n). Without a ``length`` the first
-    two are decided for any number of steps, and a function for up to 200.
+    Args:
+        credit: A geometric ratio such as ``0.5`` or ``"1/5"``, ``"linear"``, or a function
+            ``f(t, reward, n)``.
+        length: The longest sequence to check. By default a ratio and ``"linear"`` are decided for
+            any number of steps, and a function for up to 200. A function's limit is 2,000.
+        reward: The reward passed to a function.
+
+    Raises:
+        UndecidedError: If a function's rounding could have decided the verdict.
     """
     return theorem_3(credit, length, rivals=1, reward=reward)
 
@@ -38,7 +50,10 @@ def corollary_1(credit: Credit, length: int | None = None, *, reward: float = 1)
 def theorem_3(
     credit: Credit, length: int | None = None, *, rivals: int, reward: float = 1
 ) -> Verdict:
-    """Miyazaki's condition, L * S_t < f_t for t >= 1. L is ``rivals``; actions - 1 suffices."""
+    """Whether Miyazaki's condition holds: ``L * S_t < f_t`` for t >= 1.
+
+    L is ``rivals``, for which actions - 1 suffices. The rest is as in ``corollary_1``.
+    """
     checked, reward = read_credit(credit), read_reward(reward)
     rivals = _count("rivals", rivals)
     length = None if length is None else _count("length", length)

@@ -23,7 +23,12 @@ MAX_SEQUENCE = 100_000  # exact credits have as many digits as the sequence has 
 
 @dataclass(frozen=True)
 class CycleVerdict:
-    """True if there is no cycle. One rule breaks the local condition, several the global one."""
+    """True if the greedy rules form no cycle.
+
+    Attributes:
+        cycle: The (state, action) rules of a cycle, or none. One rule breaks the local condition,
+            several the global one.
+    """
 
     cycle: tuple[Rule, ...]
 
@@ -33,7 +38,11 @@ class CycleVerdict:
 
 @dataclass(frozen=True)
 class StateVerdict:
-    """True if the condition holds in every state of the sequence."""
+    """True if the condition holds in every state of the sequence.
+
+    Attributes:
+        failing_states: The states in which it fails, in ascending order.
+    """
 
     failing_states: tuple[int, ...]
 
@@ -55,8 +64,11 @@ def lemma_1(
 ) -> CycleVerdict:
     """Whether every greedy policy, however it breaks ties, must reach a terminal state.
 
-    ``moves[state, action]`` is the next state, and ``terminal`` a mask or list of states. A Maze
-    supplies both. With a ``start``, only states that greedy rules reach from it are examined.
+    Args:
+        weights: A table of states x actions.
+        moves: The next state, as ``moves[state, action]``, or a ``Maze``.
+        terminal: A mask or list of the terminal states. A ``Maze`` supplies its own.
+        start: Examine only the states that greedy rules reach from this one.
     """
     from scipy.sparse import csgraph, csr_array
 
@@ -92,9 +104,18 @@ def theorem_2(
 ) -> StateVerdict:
     """Whether rewarding ``sequence`` raises each effective rule's roulette probability.
 
-    With k = W[s, a_e] / (the others' sum) before the update, "bound" is the theorem as stated,
-    k * S_t < f_t at each state's last visit, and "exact" is the paper's equation 8,
-    k * (credit to the others) < (credit to a_e).
+    Below, ``k = W[s, a_e] / (the others' sum)``, where ``a_e`` is the state's effective rule.
+
+    Args:
+        weights: ``W``, the positive weights before the update, states x actions.
+        sequence: Up to 100,000 pairs of (state, action).
+        credit: As in ``corollary_1``.
+        reward: The reward passed to a function.
+        form: ``"bound"`` is the theorem as stated, ``k * S_t < f_t`` at each state's last visit.
+            ``"exact"`` is the paper's equation 8, ``k * (credit to the others) < (credit to a_e)``.
+
+    Raises:
+        UndecidedError: If a function's rounding could have decided the verdict.
     """
     table, rules = _read_weights(weights), _read_sequence(sequence)
     _check_update(table, rules, form)

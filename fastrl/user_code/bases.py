@@ -117,7 +117,15 @@ def _as_attribute(value: Any) -> Any:
 
 
 class BanditAgent(_Own, Agent):
-    """Write ``setup(arms, features)``, ``select(x)`` and ``update(x, arm, reward)``."""
+    """The base class of your own bandit agent. Write these methods:
+
+    - ``setup(arms, features)`` gives the agent its numbers and arrays.
+    - ``select(x)`` returns an arm for the context ``x``.
+    - ``update(x, arm, reward)`` learns that ``arm`` paid ``reward``.
+
+    For a live agent's ``values`` and exact ``probabilities``, add ``values(x, out)`` and
+    ``probabilities(x, out)``, which fill ``out``.
+    """
 
     family, _base = "bandit", guards.OwnBanditAgent
     _methods: ClassVar = {"select": ("self", "x"), "update": ("self", "x", "arm", "reward")}
@@ -127,7 +135,15 @@ class BanditAgent(_Own, Agent):
 
 
 class EpisodicAgent(_Own, Agent):
-    """Write ``setup(states, actions)``, ``select(state)`` and ``update``, as live agents have."""
+    """The base class of your own episodic agent. Write these methods:
+
+    - ``setup(states, actions)`` gives the agent its numbers and arrays.
+    - ``select(state)`` returns an action.
+    - ``update(state, action, reward, next_state, terminated, truncated)`` learns from a step.
+
+    An agent with a table called ``weights``, states x actions, also gets ``greedy_length`` in the
+    built-in environments.
+    """
 
     family, _base = "episodic", guards.OwnEpisodicAgent
     _methods: ClassVar = {
@@ -150,10 +166,11 @@ class _OwnEnvironment(_Own, Environment):
 
 
 class BanditEnvironment(_OwnEnvironment):
-    """Write ``setup()``, which sets ``arms`` and any ``features``; ``reset()``; ``step(arm)``.
+    """The base class of your own bandit environment. Write these methods:
 
-    ``reset`` returns the step's context, or nothing. ``step`` returns the reward, or the reward
-    and the regret.
+    - ``setup()`` sets ``self.arms``, and ``self.features`` if there are contexts.
+    - ``reset()`` begins each step, and returns its context or nothing.
+    - ``step(arm)`` returns the reward, or ``reward, regret``.
     """
 
     family, _base = "bandit", guards.OwnBanditEnvironment
@@ -171,9 +188,11 @@ class BanditEnvironment(_OwnEnvironment):
 
 
 class EpisodicEnvironment(_OwnEnvironment):
-    """Write ``setup()``, which sets ``states`` and ``actions``; ``reset()``; ``step(action)``.
+    """The base class of your own episodic environment. Write these methods:
 
-    ``reset`` returns the first state, and ``step`` the next state, the reward and ``terminated``.
+    - ``setup()`` sets ``self.states`` and ``self.actions``, and may set ``self.max_steps``.
+    - ``reset()`` begins an episode, and returns its first state.
+    - ``step(action)`` returns ``next_state, reward, terminated``.
     """
 
     family, _base = "episodic", guards.OwnEpisodicEnvironment

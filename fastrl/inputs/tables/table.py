@@ -113,7 +113,16 @@ def open_table(path: TableLike, *, header: bool = True, missing: Marks = ()) -> 
 
 
 def read_table(path: TableLike, *, header: bool = True, missing: Marks = ()) -> pd.DataFrame:
-    """A table as a dataset sees it: floats, dates and categories, indexed by a file's lines."""
+    """A table as a dataset sees it: floats, dates and categories, indexed by a file's lines.
+
+    Args:
+        path: A ``Path`` to a text or Parquet file, or a DataFrame.
+        header: Whether a text file's first row names the columns. If not, their positions do.
+        missing: More marks that mean a missing value.
+
+    Raises:
+        InputError: If the table cannot be read, or could be misread.
+    """
     columns = []
     for column in open_table(path, header=header, missing=missing).columns:
         kind, values = column.values()
