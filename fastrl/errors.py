@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+BACKSLASHES = r"in double quotes a backslash starts an escape, so write a path as 'C:\Users\me'"
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names the cause."""

@@ -10,12 +10,11 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal
 
-from matplotlib import font_manager, ticker
+from matplotlib import font_manager, rcParams, ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ft2font import FT2Font
 
 from ..text import printable
 
@@ -29,7 +28,11 @@ MAX_PIXELS = 2_400_000  # keeps a report of many panels small
 
 _DEFAULT_FONT = "DejaVu Sans"
 # Chinese fonts also cover most Japanese text, but with other shapes, so these come first.
-_JAPANESE_FONTS = ("CJK JP", "Sans JP", "Hiragino", "Yu Gothic", "Meiryo", "IPA", "Takao", "Gothic")
+_OTHER_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "IPAexGothic"),
+    *("IPAGothic", "TakaoGothic", "PingFang SC", "Microsoft YaHei", "Malgun Gothic"),
+    "Arial Unicode MS",
+)
 
 
 class Panel(Axes):
@@ -66,8 +69,6 @@ def literal(*texts: str) -> dict[str, Any]:
     """Text properties under which ``texts`` are drawn as typed, in fonts that have them."""
     options: dict[str, Any] = {"parse_math": False, "usetex": False}
     if fonts := _fonts_for(frozenset(c for text in texts for c in text if not c.isascii())):
-        from matplotlib import rcParams
-
         options["fontfamily"] = [*rcParams["font.family"], *fonts]
     return options
 
@@ -132,34 +133,19 @@ def _wrapped(name: object, width: int) -> str:
 
 @functools.cache
 def _fonts_for(characters: frozenset[str]) -> tuple[str, ...]:
-    """A font of the system's for those characters that the default font lacks."""
-    if not characters:
-        return ()
-    default = font_manager.get_font(font_manager.findfont(_DEFAULT_FONT))
-    needed = {ord(c) for c in characters if not default.get_char_index(ord(c))}
-    found = []
-    for path, name in _system_fonts() if needed else ():
-        font = FT2Font(path)
-        if covered := {code for code in needed if font.get_char_index(code)}:
-            if all(entry.name != name for entry in font_manager.fontManager.ttflist):
-                font_manager.fontManager.addfont(path)  # installed since matplotlib last looked
-            found.append(name)
-            if not (needed := needed - covered):
-                break
-    if needed:
-        message = "no installed font has all the characters of a label; try Noto Sans CJK"
-        warnings.warn(message, stacklevel=1)
+    """Those of the usual fonts for other scripts that have what the default font lacks."""
+    needed = {c for c in characters if not _has(_DEFAULT_FONT, c)}
+    installed, found = font_manager.get_font_names() if needed else (), []
+    for family in _OTHER_FONTS:
+        if family in installed and (covered := {c for c in needed if _has(family, c)}):
+            found.append(family)
+            needed -= covered
+    if not all(any(_has(name, c) for name in rcParams["font.family"]) for c in needed):
+        advice = "install Noto Sans CJK and clear matplotlib's cache, or set its font.family"
+        warnings.warn(f"no installed font has all of a label's characters; {advice}", stacklevel=1)
     return tuple(found)
 
 
-@functools.cache
-def _system_fonts() -> list[tuple[str, str]]:
-    fonts = []
-    for path in sorted(font_manager.findSystemFonts()):
-        try:
-            font = FT2Font(path)
-        except (OSError, RuntimeError):
-            continue
-        if font.scalable:
-            fonts.append((path, font.family_name))
-    return sorted(fonts, key=lambda font: [hint not in font[1] for hint in _JAPANESE_FONTS])
+def _has(family: str, character: str) -> bool:
+    file = font_manager.findfont(font_manager.FontProperties(family=[family]))
+    return bool(font_manager.get_font(file).get_char_index(ord(character)))

@@ -54,7 +54,7 @@ class LiveAgent:
         return {name[6:]: view[0, ...] for name, view in views if name.startswith("agent.")}
 
     def _entry(self, method: str, *argument_types: Any) -> Entry:
-        with explaining_failure():
+        with explaining_failure(self.settings.is_own):
             return entry(
                 getattr(self._adapter, method), self._rows.template.layout, *argument_types
             )

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from .. import presets
-from ..errors import InputError, blaming, suggestion
+from ..errors import BACKSLASHES, InputError, blaming, suggestion
 from ..inputs.files import reading
 from ..settings import Settings
 from ..settings.parameters import Count, Parameter
@@ -114,7 +114,8 @@ def _parse(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid TOML: {error}") from None
+        is_escape = str(error).startswith(("Invalid hex value", "Unescaped '\\'"))
+        raise InputError(f"not valid TOML: {error}" + f"; {BACKSLASHES}" * is_escape) from None
 
 
 def _refuse_unknown_keys(keys: Iterable[str]) -> None:

@@ -1,19 +1,17 @@
-"""Simulate on a Dask cluster, through joblib. Workers need fastrl, but none of our files."""
+"""Simulate on a Dask cluster. Workers need fastrl, but none of our files."""
 
+import itertools
 import logging
 import pickle
 import sys
 import time
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
 import cloudpickle  # type: ignore[import-untyped]
 import distributed
-from joblib import Parallel, delayed
-from joblib._dask import DaskDistributedBackend
 
 from ..errors import InputError
 from ..planning.plan import Plan
@@ -41,36 +39,18 @@ class Cluster(WorkerPool):
         if not threads:
             logging.getLogger("fastrl").warning("The cluster has no workers yet; waiting for them.")
         super().__init__(pending, max(threads, 1))
-        self._out: dict[int, Chunk] = {}
 
     def work(self) -> None:
-        chunks_out = max(2 * self.workers, _LEAST_CHUNKS_OUT)
-        parallel = Parallel(
-            chunks_out,
-            backend=_Backend(self),
-            batch_size=1,
-            pre_dispatch="n_jobs",
-            return_as="generator_unordered",
-        )
         try:
-            for number, results, seconds in parallel(self._tasks()):
-                chunk = self._out.pop(number)
-                chunk.cost.measure(seconds, len(chunk.seeds))
-                self.progress += len(chunk.seeds)
-                for finished in results:
-                    self.reports.put((chunk, finished))
+            self._hand_out()
         except Exception as error:
-            self.fail(error)
+            if not self.stopping:
+                cause = error if type(error) is InputError else f"{type(error).__name__}: {error}"
+                advice = "Finished runs are kept; run the sweep again to go on."
+                message = f"the cluster at {self._address} failed: {cause}\n{advice}"
+                self.reports.put(InputError(message))
         else:
             self.reports.put(None)
-
-    def fail(self, error: BaseException) -> None:
-        if not self.stopping:
-            cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            advice = "Finished runs are kept; run the sweep again to go on."
-            self.reports.put(
-                InputError(f"the cluster at {self._address} failed: {cause}\n{advice}")
-            )
 
     def stop(self) -> None:
         if self.stopping:
@@ -85,44 +65,36 @@ class Cluster(WorkerPool):
         finally:
             noise.disabled = was_disabled
 
-    def _tasks(self) -> Iterator[Any]:
+    def _hand_out(self) -> None:
+        tasks = self._submitted()
+        out = dict(itertools.islice(tasks, max(2 * self.workers, _LEAST_CHUNKS_OUT)))
+        watch: Any = distributed.as_completed  # which has no annotations
+        done = watch(out, loop=self.client.loop)
+        for task in done:
+            chunk, (results, seconds) = out.pop(task), task.result()
+            chunk.cost.measure(seconds, len(chunk.seeds))
+            self.progress += len(chunk.seeds)
+            for finished in results:
+                self.reports.put((chunk, finished))
+            for following, chunk in itertools.islice(tasks, 1):
+                out[following] = chunk
+                done.add(following)
+
+    def _submitted(self) -> Iterator[tuple[Any, Chunk]]:
         plan = self.pending.plan
         _send_users_code_by_value(plan)
         stage, problem = -1, None
-        for number, chunk in enumerate(self.pending.chunks(self.workers)):
+        for chunk in self.pending.chunks(self.workers):
             if chunk.stage != stage:
                 stage, problem = chunk.stage, self._send(chunk.problem)
-            self._out[number] = chunk
-            # As bytes, which joblib does not scatter: scattered data die with their worker.
-            arguments = cloudpickle.dumps(chunk.arguments(plan))
-            yield delayed(_simulate)(number, problem, arguments, versions()["fastrl"])
+            arguments = problem, cloudpickle.dumps(chunk.arguments(plan)), versions()["fastrl"]
+            yield self.client.submit(_simulate, *arguments, pure=False), chunk
 
     def _send(self, problem: Problem) -> Any:
         """Send it once, as a task: the scheduler can repeat that if every worker is lost."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(pickle.loads, cloudpickle.dumps(problem), pure=False)
-
-
-class _Backend(DaskDistributedBackend):  # type: ignore[misc]
-    def __init__(self, cluster: Cluster) -> None:
-        super().__init__(client=cluster.client)
-        self._fail = cluster.fail
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        """Not the cluster's present size: joblib would run a one-worker cluster's chunks here."""
-        return n_jobs
-
-    def submit(self, func: Any, callback: Any = None) -> Future[Any]:
-        """joblib waits for ever on a task that the scheduler gave up, so watch for that."""
-
-        def watch(task: Future[Any]) -> None:
-            if error := task.exception():
-                self._fail(error)
-
-        task: Future[Any] = super().submit(func, callback)
-        task.add_done_callback(watch)
-        return task
 
 
 def _send_users_code_by_value(plan: Plan) -> None:
@@ -135,16 +107,14 @@ def _send_users_code_by_value(plan: Plan) -> None:
                 cloudpickle.register_pickle_by_value(module)
 
 
-def _simulate(
-    number: int, problem: Problem, arguments: bytes, version: str
-) -> tuple[int, list[Finished], float]:
+def _simulate(problem: Problem, arguments: bytes, version: str) -> tuple[list[Finished], float]:
     """Run one chunk on a worker, unless the sweep is stopped meanwhile."""
-    if (own := versions()["fastrl"]) != version:
-        raise InputError(f"a worker has fastrl {own}, but this is {version}")
+    if (theirs := versions()["fastrl"]) != version:
+        raise InputError(f"a worker has fastrl {theirs}, but this is {version}")
     worker = distributed.get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     one_blas_thread()  # for good, since the worker's other threads run chunks too
-    began = time.thread_time()
+    began = time.perf_counter()
     simulation = Simulation(problem, *pickle.loads(arguments))
     results = []
     while simulation.unfinished:
@@ -152,4 +122,4 @@ def _simulate(
             raise distributed.Reschedule  # in case the scheduler asks for it again
         if (finished := simulation.advance()) is not None:
             results.append(finished)
-    return number, results, time.thread_time() - began
+    return results, time.perf_counter() - began

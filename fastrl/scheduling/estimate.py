@@ -57,11 +57,11 @@ def _seconds_per_run(pending: PendingRuns, stage: int, agent: int) -> float:
 
 def _time(chunk: Chunk, pending: PendingRuns) -> bool:
     """Measure the chunk's cost, and return whether it ended in the time allowed."""
-    began = time.thread_time()
+    began = time.perf_counter()
     simulation = chunk.start(pending.plan)
-    while simulation.unfinished and time.thread_time() - began < _SAMPLE_SECONDS:
+    while simulation.unfinished and time.perf_counter() - began < _SAMPLE_SECONDS:
         simulation.advance()
     # An episode may outlast the sample; counting it as done gives a lower bound.
     least = 1 / pending.plan.stages[chunk.stage].horizon.length
-    chunk.cost.measure(time.thread_time() - began, max(simulation.progress, least))
+    chunk.cost.measure(time.perf_counter() - began, max(simulation.progress, least))
     return not simulation.unfinished

@@ -25,7 +25,7 @@ _TILE_RUNS = 2**16
 
 @dataclass
 class RunCost:
-    """The latest measured cost of a group's runs."""
+    """The latest cost of a group's runs, by the wall clock: Windows counts CPU time in 16 ms."""
 
     seconds_per_run: float = float("inf")
 

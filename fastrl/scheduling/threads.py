@@ -24,20 +24,19 @@ class Threads(WorkerPool):
         if self.workers == 1:
             self._work_until_done(compile_ahead=False)
             return
-        from joblib import Parallel, delayed
+        from .fan import fan_out  # Importing joblib takes longer than a tiny sweep.
 
-        threads = Parallel(self.workers, backend="threading", batch_size=1)
-        threads(delayed(self._work_until_done)(number == 0) for number in range(self.workers))
+        fan_out(self._work_until_done, [number == 0 for number in range(self.workers)])
 
     def _work_until_done(self, compile_ahead: bool) -> None:
         try:
             if compile_ahead:
                 self._compile_ahead()
             while chunk := self._take():
-                began = time.thread_time()
+                began = time.perf_counter()
                 self._finish(chunk, chunk.start(self.pending.plan), began)
             while share := self._wait_for_share():
-                self._finish(*share, time.thread_time())
+                self._finish(*share, time.perf_counter())
         except BaseException as error:
             self.reports.put(error)
         with self.changed:
@@ -86,4 +85,4 @@ class Threads(WorkerPool):
                 if self._idle > len(self._shared) and (half := simulation.split()):
                     self._shared.append((chunk, half))
                     self.changed.notify_all()
-        chunk.cost.measure(time.thread_time() - began, done)
+        chunk.cost.measure(time.perf_counter() - began, done)

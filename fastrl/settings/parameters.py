@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_
 import numpy as np
 from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, TypeAdapter, ValidationInfo
 
-from ..errors import InputError, suggestion
+from ..errors import BACKSLASHES, InputError, suggestion
 
 
 def locate(value: Any, info: ValidationInfo) -> Path:
@@ -20,6 +20,8 @@ def locate(value: Any, info: ValidationInfo) -> Path:
         raise ValueError("not a path")
     path = Path(info.context or "", Path(value).expanduser()).absolute()
     if not path.is_file():
+        if set(str(value)) & set("\b\t\n\f\r"):
+            raise InputError(f"there is no file {value!r}; {BACKSLASHES}")
         raise InputError(f"there is no file {path}")
     return path
 

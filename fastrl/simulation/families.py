@@ -44,5 +44,5 @@ def needs_trial(problem: Problem, agent: Agent) -> bool:
 
 
 def prepare(problem: Problem, agent: Agent) -> None:
-    with explaining_failure():
+    with explaining_failure(needs_trial(problem, agent)):
         COHORTS[problem.family].kernel(template(problem, agent, "steps").layout)

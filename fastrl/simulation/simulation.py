@@ -63,6 +63,7 @@ class Simulation:
             self._cohorts.append(self._cohort([member]))
         cohort = self._cohorts[0]
         unfinished = cohort.positions[cohort.queue[1]]
+        cohort.kernel(cohort.layout)  # A failure to compile is no run's own, so it ends the sweep.
         try:
             numbers = cohort.advance()
         except Exception as error:

@@ -3,9 +3,9 @@
 import errno
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -34,9 +34,7 @@ class Folder:
         self.index = index
         self.how_to_go_on = f"Finished runs are in {folder}. Run the same sweep again to go on."
         self._root = folder.absolute()
-        self._part: Path | None = None
-        self._runs: list[pa.Table] = []
-        self._curves: list[pa.Table] = []
+        self._part: _Part | None = None  # the newest, while it has room
         self._unsaved: list[FinishedRuns] = []
         self._unsaved_points = 0
         self._saved_at = time.monotonic()
@@ -66,17 +64,44 @@ class Folder:
             return
         self._saved_at = time.monotonic()
         unsaved, self._unsaved, self._unsaved_points = self._unsaved, [], 0
-        self._runs.append(self.index.label(pa.concat_tables(map(self.index.runs_table, unsaved))))
-        self._curves.extend(map(self.index.curves_table, unsaved))
-        runs, curves = pa.concat_tables(self._runs), pa.concat_tables(self._curves)
+        runs = self.index.label(pa.concat_tables(map(self.index.runs_table, unsaved)))
+        curves = pa.concat_tables(map(self.index.curves_table, unsaved))
         with _explaining("write to", self.folder):
-            if self._part is None:
+            part = self._part and _lengthened(self._part, runs, curves)
+            if part is None:
                 existing = files.part_files(self._root, "runs")
-                self._part = files.next_file(self._root / "runs", existing, ".parquet")
-            files.write_part(files.curves_file(self._part), curves, runs["error"].null_count)
-            files.write_part(self._part, runs, len(runs))  # which commits both
-        if len(curves) >= _PART_POINTS or len(runs) >= _PART_RUNS or not only_if_due:
-            self._part, self._runs, self._curves = None, [], []
+                path = files.next_file(self._root / "runs", existing, ".parquet")
+                part = _Part(path, runs, curves)
+                part.write()
+        is_full = len(part.curves) >= _PART_POINTS or len(part.runs) >= _PART_RUNS
+        self._part = None if is_full or not only_if_due else part
+
+
+class _Part(NamedTuple):
+    path: Path  # of its runs
+    runs: pa.Table
+    curves: pa.Table
+
+    def write(self) -> None:
+        self.write_curves()
+        files.write_part(self.path, self.runs, len(self.runs))  # which commits both
+
+    def write_curves(self) -> None:
+        files.write_part(files.curves_file(self.path), self.curves, self.runs["error"].null_count)
+
+
+def _lengthened(part: _Part, runs: pa.Table, curves: pa.Table) -> _Part | None:
+    """None if a reader has one of its files open, which on Windows keeps it from being replaced."""
+    longer = _Part(
+        part.path, pa.concat_tables([part.runs, runs]), pa.concat_tables([part.curves, curves])
+    )
+    try:
+        longer.write()
+    except PermissionError:
+        with suppress(PermissionError):  # The curves are then the file that is open, and unchanged.
+            part.write_curves()
+        return None
+    return longer
 
 
 def read_folder(folder: Path) -> Folder:

@@ -28,11 +28,13 @@ def require_arguments(function: Any, *names: str) -> None:
 
 
 @contextlib.contextmanager
-def explaining_failure() -> Iterator[None]:
-    """Refuse code that does not compile, with the cause and the user's line."""
+def explaining_failure(is_own: bool) -> Iterator[None]:
+    """Refuse own code that does not compile, with the cause and the user's line."""
     try:
         yield
     except COMPILE_ERRORS as error:
+        if not is_own:
+            raise
         cause, place = cause_and_place(error)
         where = f" ({place})" if place else ""
         raise InputError(f"your code does not compile{where}: {cause}") from error

@@ -4,49 +4,24 @@ import functools
 import inspect
 from typing import Any, TypeVar
 
-import numpy as np
 from llvmlite import ir
-from numba import extending, from_dtype, typeof, types
+from numba import extending, types
 from numba.core.typing.templates import AttributeTemplate
 
 from ..array_types import Floats
-from .fingerprint import fingerprint
 from .jit import OPTIONS, primitive
 from .state import ArrayForm, Constant, Layout, Natural, State
+from .state_type import StateType
 
 S = TypeVar("S", bound=State)
 WORD = ir.IntType(64)
-SCALARS = {
-    float: types.float64,
-    int: types.int64,
-    Natural: types.int64,
-    bool: types.boolean,
-    np.uint64: types.uint64,
-}
-
-
-class StateType(types.Type):  # type: ignore[misc]
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.fields = {name: (form, slot) for name, form, slot in layout.fields}
-        # Made now, because Numba does not see methods that are registered while it compiles.
-        self.parts = {
-            name: state_type(form) for name, form, _ in layout.fields if type(form) is Layout
-        }
-        super().__init__(f"{layout.cls.__name__}_{fingerprint(layout)[:12]}")
-
-    def type_of(self, name: str) -> Any:
-        form = self.fields[name][0]
-        if isinstance(form, ArrayForm):
-            return types.Array(from_dtype(form.dtype), len(form.fixed_shape), "C", form.is_shared)
-        if isinstance(form, Constant):
-            return typeof(form.value) if isinstance(form.value, str) else types.int64
-        return self.parts[name] if isinstance(form, Layout) else SCALARS[form]
 
 
 @functools.cache
 def state_type(layout: Layout) -> Any:
-    return _with_methods(layout.cls)(layout)  # type: ignore[arg-type]
+    # Made now, because Numba does not see methods that are registered while it compiles.
+    parts = {name: state_type(form) for name, form, _ in layout.fields if type(form) is Layout}
+    return _with_methods(layout.cls)(layout, parts)  # type: ignore[arg-type]
 
 
 @functools.cache

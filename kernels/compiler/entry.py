@@ -22,7 +22,6 @@ import platformdirs
 from numba import types
 from numba.core import compiler, compiler_lock, environment, registry, runtime
 
-from . import writes  # noqa: F401 (it registers a compiler pass)
 from .binding import attach, borrow, state_type
 from .fingerprint import fingerprint
 from .jit import OPTIONS, kernel

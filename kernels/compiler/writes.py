@@ -4,22 +4,24 @@ from collections.abc import Iterator
 from typing import Any
 
 from numba import types
-from numba.core import errors, ir, rewrites
+from numba.core import compiler_machinery, errors, ir
 
-from .binding import StateType
-from .pipeline import InlinedLibrary
 from .state import ArrayForm, Constant, Layout
+from .state_type import StateType
 
 
-@rewrites.register_rewrite("after-inference")
-class _RefuseMisleadingWrites(rewrites.Rewrite):  # type: ignore[misc]
-    def __init__(self, state: Any) -> None:
-        self.is_ours = isinstance(state.library, InlinedLibrary)
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)
+class RefuseMisleadingWrites(compiler_machinery.AnalysisPass):  # type: ignore[misc]
+    _name = "fastrl_refuse_misleading_writes"
 
-    def match(self, function: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
-        for write in block.body if self.is_ours else ():
-            for complaint in _complaints(write, function, typemap):
-                raise errors.TypingError(complaint, write.loc)
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for write in block.body:
+                for complaint in _complaints(write, state.func_ir, state.typemap):
+                    raise errors.TypingError(complaint, write.loc)
         return False
 
 

@@ -65,8 +65,11 @@ def test_area_spans_points_at_which_no_episode_ended():
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("results", ["pandas", "scipy", "matplotlib"]), ("terminal", ["scipy.stats", "matplotlib"])],
+    [
+        ("results", ["pandas", "scipy", "matplotlib"]),
+        ("reports.terminal", ["scipy.stats", "matplotlib"]),
+    ],
 )
 def test_heavy_libraries_wait_until_they_are_used(module, heavy):
-    code = f"import sys, fastrl.analysis.{module}; print([m for m in {heavy} if m in sys.modules])"
+    code = f"import sys, fastrl.{module}; print([m for m in {heavy} if m in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

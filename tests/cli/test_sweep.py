@@ -103,3 +103,8 @@ def test_list_prints_a_preset_that_can_be_run_as_a_file(command):
 
 def test_version(command):
     assert command("--version") == (0, f"fastrl {fastrl.__version__}\n", "")
+
+
+def test_a_dry_run_does_not_rely_on_windows_coarse_cpu_clock(command, monkeypatch):
+    monkeypatch.setattr("time.thread_time", lambda: 0.0)
+    assert "days" not in command("sweep arms.toml --dry-run")[1]

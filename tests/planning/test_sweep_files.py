@@ -293,3 +293,11 @@ def test_an_override_finds_a_block_by_its_kind_as_written():
 def test_a_miswritten_override_is_told_how_to_write_it(override, advice):
     with pytest.raises(InputError, match=advice):
         plan(bandits(), overrides=[override])
+
+
+@pytest.mark.parametrize("path", [r"C:\Users\me\a.csv", r"D:\data\a.csv", r"C:\temp\ratings.csv"])
+def test_a_windows_path_in_double_quotes_is_told_how_to_quote_it(tmp_path, path):
+    text = f'steps = 1\nagent = "ucb1"\n[environment]\nkind = "table"\npath = "{path}"'
+    (tmp_path / "sweep.toml").write_text(text)
+    with pytest.raises(InputError, match="a backslash starts an escape"):
+        plan(tmp_path / "sweep.toml")

@@ -40,7 +40,7 @@ def test_a_signal_stops_long_runs_and_keeps_finished_ones(tmp_path, number):
         finally:
             process.kill()
     assert process.returncode == 130
-    assert "again to go on" in err and "Traceback" not in err
+    assert "again to go on" in err and "Traceback" not in err and "Warning" not in err
     assert stored_runs(out) == 2
     with pytest.raises(ProcessLookupError):
         os.killpg(process.pid, 0)

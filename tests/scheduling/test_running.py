@@ -6,6 +6,7 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
+from numba.core.errors import TypingError
 
 import fastrl
 from fastrl import agents, envs
@@ -14,7 +15,8 @@ from fastrl.planning import plan
 from fastrl.scheduling import pending
 from fastrl.scheduling.execution import count_workers
 from fastrl.simulation import Simulation
-from tests.helpers import ARMS, assert_same, bandits, ordered
+from fastrl.simulation.bandit import BanditCohort
+from tests.helpers import ARMS, assert_same, bandit_file, bandits, ordered, start_command
 
 MAZES = {
     "seeds": 5,
@@ -147,3 +149,25 @@ def test_one_allowed_core_means_one_worker():
 def test_jobs_must_be_positive():
     with pytest.raises(InputError, match="jobs"):
         fastrl.sweep(bandits(), jobs=0)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_built_in_kernel_that_does_not_compile_ends_the_sweep(monkeypatch, tmp_path, jobs):
+    def fail(layout):
+        raise TypingError("another Numba")
+
+    monkeypatch.setattr(BanditCohort, "kernel", staticmethod(fail))
+    with pytest.raises(TypingError, match="another Numba"):
+        fastrl.sweep(bandits({"kind": ["ucb1", "uniform"]}), tmp_path, jobs=jobs)
+    assert fastrl.load(tmp_path).runs.empty
+
+
+def test_two_jobs_end_where_joblib_may_not_use_processes(tmp_path):
+    path, environment = bandit_file(tmp_path, 40, 3), os.environ | {"JOBLIB_MULTIPROCESSING": "0"}
+    arguments = "sweep", path, "--jobs", 2, "--no-figures"
+    with start_command(*arguments, cwd=tmp_path, env=environment) as process:
+        try:
+            process.communicate(timeout=120)
+        finally:
+            process.kill()
+    assert (process.returncode, len(fastrl.load(tmp_path / "results/arms").runs)) == (0, 6)

@@ -296,3 +296,20 @@ def test_a_later_format_is_refused(tmp_path):
     for attempt in (lambda: fastrl.load(tmp_path), lambda: fastrl.sweep(bandits(), tmp_path)):
         with pytest.raises(InputError, match="format 2"):
             attempt()
+
+
+@pytest.mark.parametrize("held", [["runs"], ["curves"], ["runs", "curves"]])
+def test_a_reader_on_windows_does_not_stop_the_sweep(tmp_path, monkeypatch, held):
+    monkeypatch.setattr(folder, "_SAVE_SECONDS", 0)
+    spec = bandits(environment={"kind": "bernoulli", "arms": [2, 3, 4]})
+    replace, open_files = Path.replace, [tmp_path / table / "000001.parquet" for table in held]
+
+    def refusing(path, target):
+        if target in open_files and target.exists():
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", refusing)
+    assert_same(fastrl.sweep(spec, tmp_path, jobs=1), fastrl.sweep(spec))
+    assert len(files.part_files(tmp_path, "runs")) == 2
+    assert_plain_parquet(tmp_path, 18)

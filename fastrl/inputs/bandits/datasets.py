@@ -28,7 +28,6 @@ class Rows:
 
     contexts: Floats  # [rows, features]
     rewards: Floats  # [rows, arms]
-    arm_names: tuple[str, ...]
     notes: str = ""  # one line on what was done to the table
     classes: NDArray[np.uint32] | None = None  # [rows]
     payoffs: Floats | None = None  # [classes, arms, most]: equally likely rewards
@@ -58,7 +57,7 @@ def read_dataset(
         arms = tuple(map(str, payoffs))
         outcomes, counts = _payoff_table(payoffs, classes)
     check_arms(
-        arms, "payoffs" if payoffs is not None else f"{table.name}: the target {label.name!r}"
+        len(arms), "payoffs" if payoffs is not None else f"{table.name}: the target {label.name!r}"
     )
 
     unused = {label, *table.select(drop, "drop")}
@@ -68,7 +67,7 @@ def read_dataset(
         notes.append("spellings of the target such as yes and Yes merged")
     means = (outcomes.sum(axis=2) / counts)[classes.codes]
     chance = (classes.codes.astype(np.uint32), outcomes, counts) if counts.max() > 1 else ()
-    return Rows(contexts, means, arms, "; ".join([*table.notes, *notes]), *chance)
+    return Rows(contexts, means, "; ".join([*table.notes, *notes]), *chance)
 
 
 def read_rewards(
@@ -84,23 +83,23 @@ def read_rewards(
     A missing value is refused, unless ``missing`` is given: then its row is dropped.
     """
     table = None if path is None else open_table(path, header=header, missing=missing)
-    paid, arms = _matrix(rewards, table, "rewards", bool(missing))
-    check_arms(arms, "rewards")
+    paid = _matrix(rewards, table, "rewards", bool(missing))
+    check_arms(paid.shape[1], "rewards")
     if contexts is None or (isinstance(contexts, Sequence) and not contexts):
         seen = np.ones((len(paid), 1))
     else:
-        seen, _ = _matrix(contexts, table, "contexts", bool(missing))
+        seen = _matrix(contexts, table, "contexts", bool(missing))
     if len(seen) != len(paid):
         raise InputError(f"contexts has {len(seen):,} rows, but rewards has {len(paid):,}")
     if table is None:
-        return Rows(seen, paid, arms)
-    check_encoded(len(paid), seen.shape[1] + len(arms), table.name)
+        return Rows(seen, paid)
+    check_encoded(len(paid), seen.shape[1] + paid.shape[1], table.name)
     notes = list(table.notes)
     complete = np.asarray(~(np.isnan(seen).any(axis=1) | np.isnan(paid).any(axis=1)))
     if not complete.all():
         notes.append(table.dropped(complete, "with a missing value"))
         seen, paid = seen[complete], paid[complete]
-    return Rows(seen, paid, arms, "; ".join(notes))
+    return Rows(seen, paid, "; ".join(notes))
 
 
 def refuse_missing(column: Column, absent: Mask) -> None:
@@ -108,10 +107,9 @@ def refuse_missing(column: Column, absent: Mask) -> None:
     column.refuse(absent, 'is a missing value; to drop such rows, set `missing = [""]`')
 
 
-def check_arms(arms: Sequence[str], subject: str) -> None:
-    """Refuse a bandit that leaves nothing to choose."""
-    if len(arms) < 2:
-        found = f"only one arm, {arms[0]!r}" if arms else "no arm"
+def check_arms(count: int, subject: str) -> None:
+    if count < 2:
+        found = "only one arm" if count else "no arm"
         raise InputError(f"{subject} gives {found}; a bandit needs at least two")
 
 
@@ -146,10 +144,8 @@ def _payoff_table(payoffs: Payoffs, classes: Labels) -> tuple[Floats, NDArray[np
     return outcomes, counts
 
 
-def _matrix(
-    given: Any, table: Table | None, role: str, gaps: bool
-) -> tuple[Floats, tuple[str, ...]]:
-    """``given`` as rows of numbers, and its columns' names. ``gaps`` allows a table's NaN."""
+def _matrix(given: Any, table: Table | None, role: str, gaps: bool) -> Floats:
+    """``given`` as rows of numbers. ``gaps`` allows a table's NaN."""
     if isinstance(given, np.ndarray | pd.Index) and given.ndim == 1 and table is not None:
         given = given.tolist()
     items = given if isinstance(given, Sequence) else [given]
@@ -164,10 +160,10 @@ def _matrix(
         matrix[:, position] = numbers = column.numbers()
         if not gaps:
             refuse_missing(column, np.isnan(numbers))
-    return matrix, tuple(column.name for column in columns)
+    return matrix
 
 
-def _array(given: Any, role: str) -> tuple[Floats, tuple[str, ...]]:
+def _array(given: Any, role: str) -> Floats:
     matrix = _floats(given, role)
     if matrix.ndim != 2 or not matrix.size:
         raise InputError(
@@ -176,8 +172,7 @@ def _array(given: Any, role: str) -> tuple[Floats, tuple[str, ...]]:
     if not (finite := np.isfinite(matrix)).all():
         row, column = np.unravel_index(finite.argmin(), finite.shape)
         raise InputError(f"{role}, row {row}, column {column}: {matrix[row, column]} is not finite")
-    names = given.columns if isinstance(given, pd.DataFrame) else range(matrix.shape[1])
-    return matrix, tuple(map(str, names))
+    return matrix
 
 
 def _floats(given: Any, role: str) -> Floats:

@@ -23,11 +23,10 @@ class Log:
     """Logged choices, in the order of the table."""
 
     contexts: Floats  # [rows, features]
-    arm: NDArray[np.uint32]  # [rows]: positions in arm_names
+    arm: NDArray[np.uint32]  # [rows]: from 0, in sorted order
     reward: Floats  # [rows]
     propensity: Floats  # [rows]: the chance that the logging policy gave the logged arm
     arms: int
-    arm_names: tuple[str, ...]
     notes: str = ""
 
 
@@ -60,7 +59,7 @@ def read_log(
             )
 
     chosen = logged["arm"].labels()
-    check_arms(chosen.names, f"{table.name}: column {logged['arm'].name!r}")
+    check_arms(len(chosen.names), f"{table.name}: column {logged['arm'].name!r}")
     if propensity is None:
         _check_uniform(table, chosen, {*logged.values(), *seen})
         chances = np.full(len(table), 1 / len(chosen.names))
@@ -77,7 +76,6 @@ def read_log(
         logged["reward"].numbers(),
         chances,
         len(chosen.names),
-        chosen.names,
         "; ".join([*table.notes, *notes]),
     )
 

@@ -29,7 +29,6 @@ def test_a_dataset_is_encoded(write):
         [0, 0, 1, 0, 1, 0, 1],
     ]
     np.testing.assert_allclose(rows.contexts, expected, atol=1e-9)
-    assert rows.arm_names == ("2", "10")
     assert rows.rewards.tolist() == [[0, 1], [1, 0], [1, 0], [0, 1]]
     assert rows.payoffs is None
     assert rows.notes == (
@@ -45,7 +44,7 @@ def test_a_frame_gives_the_same_rows_as_its_file(write):
     before = frame.copy()
     from_frame, from_file = (read_dataset(source, target=-1) for source in (frame, path))
     np.testing.assert_array_equal(from_frame.contexts, from_file.contexts)
-    assert from_frame.arm_names == from_file.arm_names
+    np.testing.assert_array_equal(from_frame.rewards, from_file.rewards)
     pd.testing.assert_frame_equal(frame, before)
 
 
@@ -61,12 +60,11 @@ def test_a_fault_in_a_dropped_column_does_not_matter(write):
 
 def test_long_ids_stay_distinct_classes():
     frame = pd.DataFrame({"y": [2**60, 2**60 + 1]})
-    assert read_dataset(frame, target="y").arm_names == (str(2**60), str(2**60 + 1))
+    assert read_dataset(frame, target="y").rewards.tolist() == [[1, 0], [0, 1]]
 
 
 def test_payoffs(write):
     rows = read_dataset(write(MUSHROOMS), target=0, header=False, payoffs=PAYOFFS)
-    assert rows.arm_names == ("pass", "eat")
     assert rows.rewards.tolist() == [[0, -15], [0, 5], [0, 5]]
     assert rows.classes.tolist() == [1, 0, 0]
     assert rows.counts.tolist() == [[1, 1], [1, 2]]
@@ -129,7 +127,7 @@ def test_other_arrays_are_converted():
     assert (rows.contexts.tolist(), rows.rewards.dtype) == ([[1], [1]], np.float64)
     frame = pd.DataFrame({"a": [0, 2], "b": [1, 3]})
     rows = read_rewards(None, contexts=np.ones((3, 2)).T, rewards=frame)
-    assert rows.arm_names == ("a", "b")
+    assert rows.rewards.tolist() == [[0, 1], [2, 3]]
     assert rows.contexts.flags.c_contiguous
     assert rows.rewards.flags.c_contiguous
 
@@ -138,7 +136,7 @@ def test_reward_columns_are_used_as_given(write):
     rows = read_rewards(write(RATINGS), contexts="x*", rewards="2:4", missing=[99])
     assert rows.contexts.tolist() == [[1, 20], [5, 60]]
     assert rows.rewards.tolist() == [[0.5, 1], [0, 2]]
-    assert (rows.arm_names, rows.notes) == (("a", "b"), "1 row with a missing value dropped")
+    assert rows.notes == "1 row with a missing value dropped"
 
 
 def test_a_missing_reward_is_refused_by_default(write):

@@ -11,7 +11,7 @@ NAMES = {"arm": "item", "reward": "click", "propensity": "propensity_score"}
 
 def test_a_log_is_read(write):
     log = read_log(write(LOG), **NAMES, contexts=["age"])
-    assert (log.arms, log.arm_names, log.arm.tolist()) == (2, ("2", "10"), [1, 0, 1])
+    assert (log.arms, log.arm.tolist()) == (2, [1, 0, 1])
     assert log.reward.tolist() == [1, 0, 0]
     assert log.propensity.tolist() == [0.8, 0.2, 0.8]
     assert log.contexts.tolist() == [[-1, 0, 1], [1, 0, 1], [0, 1, 1]]
