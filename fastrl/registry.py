@@ -18,6 +18,9 @@ def built_in(role: type[S]) -> dict[str, type[S]]:
     return {cls.kind: cls for cls in (getattr(module, name) for name in module.__all__)}
 
 
+BUILT_IN = frozenset([*built_in(Agent).values(), *built_in(Environment).values()])
+
+
 def resolve(kind: object, role: type[S], folder: Path) -> type[S]:
     """``kind`` is a built-in name, ``"my_module:MyClass"`` or a class."""
     noun = "environment" if role is Environment else "agent"

@@ -8,8 +8,6 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING
 
-from .errors import InputError
-
 if TYPE_CHECKING:
     from pathlib import Path
 
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
 
-    from .analysis.measures import Measure
+    from .analysis.measures import MeasureLike
     from .figures.drawing import Kind
     from .figures.plot_curves import Band
     from .storage.stored import Stored, SweepInfo
@@ -40,6 +38,7 @@ class Results:
 
     @property
     def folder(self) -> Path | None:
+        """Where the results are stored; None if they are only in memory."""
         return self.stored.folder
 
     @property
@@ -50,11 +49,11 @@ class Results:
     @functools.cached_property
     def curves(self) -> pd.DataFrame:
         """A row per run and recorded point. Unlike the methods, this reads them all at once."""
-        from .analysis import curves, measures
+        from .analysis import curves
 
-        return curves.joined(self.stored, self.runs, measures.curve_names(self.runs))
+        return curves.joined(self.stored)
 
-    def summary(self, measure: Measure = None) -> pd.DataFrame:
+    def summary(self, measure: MeasureLike = None) -> pd.DataFrame:
         """A row per setting and environment: the mean, its 95% interval, median and spread.
 
         ``missing`` counts runs without a value, such as greedy policies that never arrive.
@@ -62,16 +61,16 @@ class Results:
         """
         from .analysis import statistics
 
-        return statistics.summary(self.runs, measure)
+        return statistics.summary(self.runs, self.stored.schema, measure)
 
-    def compare(self, measure: Measure = None, baseline: str | None = None) -> pd.DataFrame:
+    def compare(self, measure: MeasureLike = None, baseline: str | None = None) -> pd.DataFrame:
         """Each setting's difference from ``baseline`` (by default the best), paired by seed.
 
         The intervals hold all at once with 95% confidence, and ``p`` is corrected to match.
         """
         from .analysis import statistics
 
-        return statistics.compare(self.runs, measure, baseline)
+        return statistics.compare(self.runs, self.stored.schema, measure, baseline)
 
     def time_to(
         self, threshold: float, measure: str | None = None, *, below: bool | None = None
@@ -81,34 +80,25 @@ class Results:
         ``measure`` is a curve: by default ``length`` for episodes and ``reward`` for bandits.
         ``below`` says which side counts, for a measure of your own.
         """
-        from .analysis import curves, measures
+        from .analysis import curves
 
-        default = "length" if "final_length" in self.runs else "reward"
-        name = measures.require_curve(self.runs, measure or default)
-        if name == "regret":
-            raise InputError("regret only grows; time 'reward' or 'optimal_share' instead")
-        if below is None:
-            below = bool(measures.lower_is_better(name))
-        times = curves.first_reached(self.stored, self.runs, name, threshold, below)
-        return times.rename(f"time_to_{name}_{threshold:g}")
+        return curves.time_to(self.stored, threshold, measure, below)
 
     def area(self, measure: str | None = None) -> pd.Series[float]:
         """The area under each run's curve, by default of ``length`` or ``regret``."""
-        from .analysis import curves, measures
+        from .analysis import curves
 
-        default = "length" if "final_length" in self.runs else "regret"
-        name = measures.require_curve(self.runs, measure or default)
-        return curves.area(self.stored, self.runs, name).rename(f"area_under_{name}")
+        return curves.area(self.stored, measure)
 
     def weights(self, run: int) -> NDArray[np.float64]:
-        """The weights that an episodic run learned, states x actions, found by repeating it."""
+        """The weights, states x actions, of the episodic run with this id, which is repeated."""
         from .analysis.repeat import repeat
 
         return repeat(self.stored, run).weights
 
     def plot(
         self,
-        measure: Measure = None,
+        measure: MeasureLike = None,
         x: str | None = None,
         y: str | None = None,
         ax: Axes | None = None,
@@ -121,7 +111,8 @@ class Results:
 
         ``x`` asks for the sensitivity to a parameter, ``x`` and ``y`` for a heat map, and ``kind``
         for "curves" or a "distribution". Without ``ax``, each environment gets a panel and the
-        first is returned. Save with ``ax.figure.savefig("figure.pdf")``.
+        first is returned. Save with ``ax.figure.savefig("figure.pdf")``. ``environment`` picks
+        one, and ``band`` is the curves' "interval" or "range".
         """
         from .figures import drawing
 
@@ -134,7 +125,10 @@ class Results:
         return plot_maze(self.stored, run, ax)
 
     def report(self, folder: str | Path | None = None) -> Path:
-        """Write ``report.html``, the figures and CSV tables, by default beside the results."""
+        """Write ``report.html``, the figures and CSV tables, by default beside the results.
+
+        Returns the path of the page.
+        """
         from .reports.report import write_report
 
         return write_report(self.stored, folder)

@@ -1,12 +1,14 @@
 """Statistics of curves, gathered chunk by chunk so that memory does not grow with the runs."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError
+from ..settings.measures import LENGTH, REGRET, REWARD, Measure
 from ..storage.stored import Stored
-from . import intervals
+from . import intervals, measures
 
 MAX_DRAWN_POINTS = 4000
 
@@ -39,33 +41,48 @@ def mean_curves(stored: Stored, groups: "pd.Series[int]", measure: str) -> pd.Da
     return table.assign(**intervals.of_mean(table["mean"], sd, skew, n)).reset_index()
 
 
-def first_reached(
-    stored: Stored, runs: pd.DataFrame, measure: str, threshold: float, below: bool
+def time_to(
+    stored: Stored, threshold: float, name: str | None, below: bool | None
 ) -> "pd.Series[float]":
+    default = LENGTH if measures.is_episodic(stored.schema) else REWARD
+    curve = measures.find_curve(stored.schema, name or default.name)
+    if curve.accumulates:
+        others = [repr(name) for name, c in stored.schema.curves.items() if not c.accumulates]
+        raise InputError(f"{curve.name} only grows; time {' or '.join(others)} instead")
+    below = curve.better == "lower" if below is None else below
+
     def first(chunk: pd.DataFrame) -> "pd.Series[float]":
-        reached = chunk[measure] <= threshold if below else chunk[measure] >= threshold
+        reached = chunk[curve.name] <= threshold if below else chunk[curve.name] >= threshold
         return chunk[reached].groupby("run")["t"].min()
 
-    return _per_run(stored, runs, measure, first)
+    name, label = f"time_to_{curve.name}_{threshold:g}", f"Time to {curve.name} {threshold:g}"
+    times = _per_run(stored, curve.name, first)
+    return measures.declared(times, Measure(name, label, "lower", least=1, null="never"))
 
 
-def area(stored: Stored, runs: pd.DataFrame, measure: str) -> "pd.Series[float]":
+def area(stored: Stored, name: str | None) -> "pd.Series[float]":
+    default = LENGTH if measures.is_episodic(stored.schema) else REGRET
+    curve = measures.find_curve(stored.schema, name or default.name)
+
     def total(chunk: pd.DataFrame) -> "pd.Series[float]":
         chunk = chunk.sort_values(["run", "t"], ignore_index=True)
-        run, heights = chunk["run"], chunk[measure]
+        run, heights = chunk["run"], chunk[curve.name]
         widths = chunk["t"] - chunk["t"].groupby(run).shift(fill_value=0)
-        if measure == "regret":
+        if curve.accumulates:
             heights = (heights + heights.groupby(run).shift(fill_value=0)) / 2
         else:
             # Where no episode ended, the one under way stands for the gap; at the end, the last.
             heights = heights.groupby(run).bfill().groupby(run).ffill()
         return (heights * widths).groupby(run).sum(min_count=1)
 
-    return _per_run(stored, runs, measure, total)
+    name, label = f"area_under_{curve.name}", f"Area under {curve.label.lower()}"
+    meaning = Measure(name, label, curve.better, null=curve.null, curve=curve.name)
+    return measures.declared(_per_run(stored, curve.name, total), meaning)
 
 
-def joined(stored: Stored, runs: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+def joined(stored: Stored) -> pd.DataFrame:
     """All curves in the order of ``runs``, with each run's seed, agent and environment."""
+    runs, names = stored.runs, stored.schema.curves
     chunks = list(stored.curves()) or [pd.DataFrame(columns=["run", "t", *names])]
     curves = pd.concat(chunks, ignore_index=True)
     chunks.clear()
@@ -77,11 +94,9 @@ def joined(stored: Stored, runs: pd.DataFrame, names: Iterable[str]) -> pd.DataF
 
 
 def _per_run(
-    stored: Stored,
-    runs: pd.DataFrame,
-    measure: str,
-    reduce: Callable[[pd.DataFrame], "pd.Series[float]"],
+    stored: Stored, measure: str, reduce: Callable[[pd.DataFrame], "pd.Series[float]"]
 ) -> "pd.Series[float]":
+    runs = stored.runs
     ids, values = pd.Index(runs["run"]), np.full(len(runs), np.nan)
     found: Iterator[pd.Series[float]] = map(reduce, stored.curves([measure]))
     for part in found:

@@ -1,140 +1,121 @@
-"""What a measure's name means: its column, its direction and its label."""
+"""From what a user gives as a measure to its declaration and a value for each run."""
 
-from collections.abc import Sequence
-from typing import TypeAlias
+from dataclasses import asdict
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, suggestion
+from ..settings.measures import GREEDY_LENGTH, LENGTH, REGRET, RETURN, REWARD, Measure, undeclared
+from ..storage.schema import Schema
 
 # A column of `runs`, a curve's name, a value for each run, or None for each environment's default.
-Measure: TypeAlias = "str | pd.Series[float] | None"
+MeasureLike: TypeAlias = "str | pd.Series[float] | None"
 
 SETTING = ["environment", "agent"]
-_PREFIXES = ("final_", "mean_", "area_under_")
-_EPISODIC = ("length", "episode_return")
-_GAINS = ("reward", "optimal_share", "episode_return")
-_COSTS = (
-    "regret",
-    "length",
-    "greedy_length",
-    "best_greedy_length",
-    "total_steps",
-    "truncated_episodes",
-    "on_policy_violations",
-    "off_policy_violations",
-)
-_LABELS = {
-    "regret": "Cumulative regret",
-    "length": "Steps per episode",
-    "episode_return": "Return per episode",
-    "reward": "Reward per step",
-    "optimal_share": "Share of steps on a best arm",
-    "greedy_length": "Steps of the greedy policy",
-}
+_DECLARATION = "fastrl measure"  # in the attrs of a Series
 
 
-def result_columns(runs: pd.DataFrame) -> list[str]:
-    """The columns that runs produced. They follow those that describe their settings."""
-    columns = list(runs.columns)
-    first = columns.index("total_steps") if "total_steps" in columns else len(columns)
-    return [name for name in columns[first:] if name != "error"]
+class Measured(NamedTuple):
+    values: pd.DataFrame  # each run's environment, agent, seed, measure (a name), value and failed
+    measures: dict[str, Measure]
 
 
-def curve_names(runs: pd.DataFrame) -> list[str]:
-    columns = result_columns(runs)
-    return [curve_of(name) for name in columns if name == "regret" or name.startswith("final_")]
+def find_curve(schema: Schema, name: str) -> Measure:
+    if name not in schema.curves:
+        raise InputError(f"there is no curve {name!r}; {suggestion(name, schema.curves)}")
+    return schema.curves[name]
 
 
-def require_curve(runs: pd.DataFrame, name: str) -> str:
-    if name not in (names := curve_names(runs)):
-        raise InputError(f"there is no curve {name!r}; {suggestion(name, names)}")
-    return name
+def declared(values: "pd.Series[float]", measure: Measure) -> "pd.Series[float]":
+    """``values``, carrying what they mean to wherever they are used as a measure."""
+    named = values.rename(measure.name)
+    named.attrs[_DECLARATION] = asdict(measure)
+    return named
 
 
-def curve_of(column: str) -> str:
-    """The curve that a column of ``runs`` sums up, or the column itself if there is none."""
-    prefix = next((prefix for prefix in _PREFIXES if column.startswith(prefix)), "")
-    return column.removeprefix(prefix)
+def is_episodic(schema: Schema) -> bool:
+    """Of sweeps of both families, whether the latest is."""
+    return any(first.family == "episodic" for first in list(schema.environments.values())[:1])
 
 
-def column_of(runs: pd.DataFrame, name: str) -> str:
-    """The column of ``runs`` that a user means by ``name``."""
-    columns = result_columns(runs)
-    for candidate in name, f"final_{name}" if name in _EPISODIC else f"mean_{name}":
-        if candidate in columns:
-            return candidate
-    raise InputError(f"there is no measure {name!r}; {suggestion(name, columns)}")
-
-
-def lower_is_better(column: str) -> bool | None:
-    """None for a user's own measure, whose direction we cannot know."""
-    if column.startswith("time_to_") or curve_of(column) in _COSTS:
-        return True
-    return False if curve_of(column) in _GAINS else None
-
-
-def null_means_never(column: str) -> bool:
-    """Whether a null is the worst result (it never arrived), as opposed to an unknown one."""
-    return column.startswith("time_to_") or curve_of(column) in ("length", "greedy_length")
-
-
-def greedy_was_tried(runs: pd.DataFrame) -> "pd.Series[bool]":
+def greedy_was_tried(runs: pd.DataFrame, schema: Schema) -> "pd.Series[bool]":
     """False in a user's own environment, and for their own agent if it shows no greedy policy."""
-    from ..registry import built_in
-    from ..settings import Agent, Environment
-
     kinds = runs["agent_kind"]
-    with_policy = [*built_in(Agent), *kinds[runs["greedy_length"].notna()].unique()]
-    return kinds.isin(with_policy) & runs["env_kind"].isin(built_in(Environment))
+    with_policy = kinds.isin(kinds[runs[GREEDY_LENGTH.name].notna()].unique())
+    agents = [name for name, agent in schema.agents.items() if agent.is_built_in]
+    environments = [
+        name
+        for name, environment in schema.environments.items()
+        if environment.is_built_in and environment.family == "episodic"
+    ]
+    return (with_policy | runs["agent"].isin(agents)) & runs["environment"].isin(environments)
 
 
-def label(name: str) -> str:
-    curve = curve_of(name)
-    if curve not in _LABELS:
-        return name
-    if name.startswith("area_under_"):
-        return f"Area under {_LABELS[curve].lower()}"
-    return _LABELS[curve] + (", last tenth" if name.startswith("final_") else "")
-
-
-def measured(runs: pd.DataFrame, measure: Measure = None) -> pd.DataFrame:
-    """Each run's environment, agent, seed, ``measure`` (a name), ``value`` and ``failed``."""
-    names: Sequence[str]
+def measured(runs: pd.DataFrame, schema: Schema, measure: MeasureLike = None) -> Measured:
+    choice = np.zeros(len(runs), int)
     if isinstance(measure, pd.Series):
         if not measure.index.equals(runs.index):
             raise InputError("a Series used as a measure must have the index of results.runs")
-        names, columns = [str(measure.name or "value")], [measure]
-    elif not isinstance(measure, str | None):
-        raise InputError(f"a measure is one name or a Series, not {type(measure).__name__}")
+        measures, columns = [_of_series(measure, schema)], [measure]
+    elif isinstance(measure, str | None):
+        if measure is None:
+            defaults = _defaults(runs, schema)
+            measures = list(dict.fromkeys(defaults)) or [REGRET.column]
+            codes = np.array([measures.index(default) for default in defaults], int)
+            choice = codes[runs["environment"].cat.codes]
+        else:
+            measures = [_find_column(runs, schema, measure)]
+        columns = [runs[each.name] if len(runs) else pd.Series() for each in measures]
     else:
-        names = _defaults(runs) if measure is None else [column_of(runs, measure)]
-        columns = [runs.get(name, pd.Series(np.nan, runs.index)) for name in names]
+        raise InputError(f"a measure is one name or a Series, not {type(measure).__name__}")
     values = np.stack([column.to_numpy(float, na_value=np.nan) for column in columns])
-    choice = np.zeros(len(runs), int)
-    if len(names) > 1:
-        choice = _needs_second(runs, names[0], values[0]).astype(int)
     failed = runs["error"].notna().to_numpy()
-    return runs[[*SETTING, "seed"]].assign(
-        measure=pd.Categorical.from_codes(choice, pd.Index(names)),
+    table = runs[[*SETTING, "seed"]].assign(
+        measure=pd.Categorical.from_codes(choice, pd.Index([each.name for each in measures])),
         value=np.where(failed, np.nan, values[choice, np.arange(len(runs))]),
         failed=failed,
     )
+    return Measured(table, {each.name: each for each in measures})
 
 
-def _defaults(runs: pd.DataFrame) -> tuple[str, str]:
-    if "final_length" in runs:
-        return "final_episode_return", "final_length"
-    return "regret", "mean_reward"
+def _of_series(values: "pd.Series[float]", schema: Schema) -> Measure:
+    name = str(values.name or "value")
+    if (fields := values.attrs.get(_DECLARATION)) and fields["name"] == name:
+        return Measure(**fields)
+    return schema.totals.get(name) or undeclared(name)
 
 
-def _needs_second(runs: pd.DataFrame, first: str, values: np.ndarray) -> np.ndarray:
-    """For each run, whether the first default measure says nothing in its environment."""
-    grouped = pd.Series(values).groupby(runs["environment"].cat.codes.to_numpy())
-    least, greatest = grouped.transform("min").to_numpy(), grouped.transform("max").to_numpy()
-    if first == "regret":
-        return np.asarray(np.isnan(least))
-    # Short episodes are good in a maze, or where every one pays; elsewhere they may be falls.
-    always_paid = (least == greatest) & (least > 0)
-    return np.asarray((runs["env_kind"] == "maze").to_numpy(bool) | always_paid)
+def _find_column(runs: pd.DataFrame, schema: Schema, name: str) -> Measure:
+    if name in schema.totals:
+        return schema.totals[name]
+    if name in schema.curves:
+        return schema.curves[name].column
+    if name in runs and name not in schema.parameters and runs[name].dtype.kind in "biuf":
+        return undeclared(name)  # a column that the user has added
+    raise InputError(f"there is no measure {name!r}; {suggestion(name, schema.totals)}")
+
+
+def _defaults(runs: pd.DataFrame, schema: Schema) -> list[Measure]:
+    """The column to rank by, for each of the categories of ``runs["environment"]``."""
+    names = [curve.column.name for curve in (REGRET, RETURN) if curve.name in schema.curves]
+    grouped = runs.groupby("environment", observed=False)[names]
+    defaults = []
+    for name, least, greatest in zip(
+        runs["environment"].cat.categories,
+        grouped.min().to_dict("records"),
+        grouped.max().to_dict("records"),
+        strict=True,
+    ):
+        environment = schema.environments[name]
+        if environment.judged_by:
+            curve = schema.curves[environment.judged_by]
+        elif environment.family == "bandit":
+            curve = REWARD if pd.isna(least[REGRET.column.name]) else REGRET
+        else:
+            # Short episodes are good where every one pays alike; elsewhere they may be falls.
+            always_paid = 0 < least[RETURN.column.name] == greatest[RETURN.column.name]
+            curve = LENGTH if always_paid else RETURN
+        defaults.append(curve.column)
+    return defaults

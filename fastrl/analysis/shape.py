@@ -5,16 +5,10 @@ import itertools
 import numpy as np
 import pandas as pd
 
-from . import measures
+from ..storage.schema import Schema
 from .measures import SETTING
 
-_NOT_PARAMETERS = {"run", "seed", "error", "agent_kind", "env_kind", *SETTING}
 _SMALLEST_SAMPLE = 8
-
-
-def parameters(runs: pd.DataFrame) -> list[str]:
-    others = _NOT_PARAMETERS.union(measures.result_columns(runs))
-    return [name for name in runs.columns if name not in others]
 
 
 def varying(table: pd.DataFrame, names: list[str]) -> list[str]:
@@ -22,12 +16,14 @@ def varying(table: pd.DataFrame, names: list[str]) -> list[str]:
     return [name for name in names if name in table and table[name].nunique() > 1]
 
 
-def swept(settings: pd.DataFrame, names: list[str]) -> list[tuple[str, ...]]:
-    """The parameters, alone or in pairs, that some block varies enough for a figure; most first."""
+def swept(settings: pd.DataFrame, schema: Schema, names: list[str]) -> list[tuple[str, ...]]:
+    """The axes among ``names``, alone or in pairs, with enough values for a figure; most first."""
     found: dict[tuple[str, ...], int] = {}
     sizeable = settings.groupby("block")["block"].transform("size") > 2
-    for _, block in settings[sizeable].groupby("block", sort=False):
-        counts = {name: block[name].nunique() for name in varying(block, names)}
+    axes = {(axis.parameter, axis.block) for axis in schema.axes}
+    for title, block in settings[sizeable].groupby("block", sort=False):
+        of_block = [name for name in names if axes & {(name, str(title)), (name, None)}]
+        counts = {name: block[name].nunique() for name in varying(block, of_block)}
         # A few settings that differ in several ways at once show no one parameter's effect.
         if len(counts) > 1 and len(block) == min(counts.values()) < _SMALLEST_SAMPLE:
             continue
@@ -54,18 +50,19 @@ def sample(table: pd.DataFrame, most: int) -> pd.DataFrame:
     return table.iloc[positions[::-1]]
 
 
-def with_parameters(
-    summary: pd.DataFrame, runs: pd.DataFrame, names: list[str] | None = None
-) -> pd.DataFrame:
-    """Add parameters, by default those that vary, to a table with a row per setting."""
+def varying_parameters(runs: pd.DataFrame, schema: Schema) -> list[str]:
+    """Those that differ between any two settings, whatever their blocks."""
     settings = runs[~runs.duplicated(SETTING)]
-    if names is None:
-        known = parameters(runs)
-        names = varying(settings, known)
-        # One number and one word are two values, though each has a column to itself.
-        for pair in ([name, f"{name}_rule"] for name in known if f"{name}_rule" in known):
-            if settings[pair].notna().any().all():
-                names += pair
-        names = [name for name in known if name in names]
+    names = varying(settings, schema.parameters)
+    # One number and one word are two values, though each has a column to itself.
+    for pair in map(list, schema.word_columns.items()):
+        if settings[pair].notna().any().all():
+            names += pair
+    return [name for name in schema.parameters if name in names]
+
+
+def with_parameters(summary: pd.DataFrame, runs: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Add parameters to a table with a row per setting."""
+    settings = runs[~runs.duplicated(SETTING)]
     added = [name for name in names if name not in summary]
     return summary.merge(settings[[*SETTING, *added]], on=SETTING, how="left")

@@ -4,40 +4,44 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, suggestion
+from ..settings.measures import GREEDY_LENGTH, ROWS_USED, TRUNCATED, Measure
+from ..storage.schema import Schema
 from . import intervals, measures, shape
-from .measures import SETTING, Measure
+from .measures import SETTING, Measured, MeasureLike
 
 
-def summarise(runs: pd.DataFrame, measure: Measure = None) -> pd.DataFrame:
-    values = _scored(runs, measure)
-    table = _ranked(values)
+def summarise(runs: pd.DataFrame, schema: Schema, found: Measured) -> pd.DataFrame:
+    table = _ranked(_scored(runs, schema, found), found.measures)
     moments = (table[name] for name in ("mean", "sd", "skew", "count"))
     table = table.assign(**intervals.of_mean(*moments))
     shown = ["mean", "low", "high", "median", "sd", "min", "max", "missing", "failed"]
     table = table[["measure", "rank", "runs", *shown]]
     counted = {}
-    if "truncated_episodes" in runs:
-        counted["truncated"] = (runs["truncated_episodes"] > 0).fillna(False)
-    if "greedy_length" in runs:
-        counted["never_arrived"] = _scored(runs, "greedy_length")["never"]
+    if TRUNCATED.name in runs:
+        counted["truncated"] = (runs[TRUNCATED.name] > 0).fillna(False)
+    if GREEDY_LENGTH.name in runs:
+        greedy = measures.measured(runs, schema, GREEDY_LENGTH.name)
+        counted["never_arrived"] = _scored(runs, schema, greedy)["never"]
     if counted:
         table = table.join(runs[SETTING].assign(**counted).groupby(SETTING).sum().astype(int))
-    if "rows_used" in runs:
-        table = table.join(runs.groupby(SETTING)["rows_used"].min().fillna(0).astype(int))
+    if ROWS_USED.name in runs:
+        table = table.join(runs.groupby(SETTING)[ROWS_USED.name].min().fillna(0).astype(int))
     return table.reset_index()
 
 
-def summary(runs: pd.DataFrame, measure: Measure = None) -> pd.DataFrame:
+def summary(runs: pd.DataFrame, schema: Schema, measure: MeasureLike = None) -> pd.DataFrame:
     """`summarise`, followed by the parameters that vary."""
-    return shape.with_parameters(summarise(runs, measure), runs)
+    table = summarise(runs, schema, measures.measured(runs, schema, measure))
+    return shape.with_parameters(table, runs, shape.varying_parameters(runs, schema))
 
 
 def compare(
-    runs: pd.DataFrame, measure: Measure = None, baseline: str | None = None
+    runs: pd.DataFrame, schema: Schema, measure: MeasureLike = None, baseline: str | None = None
 ) -> pd.DataFrame:
     """Paired differences, with Bonferroni's correction over all the sweep's environments."""
-    values = _scored(runs, measure)
-    settings = _ranked(values).reset_index()
+    found = measures.measured(runs, schema, measure)
+    values = _scored(runs, schema, found)
+    settings = _ranked(values, found.measures).reset_index()
     sizes = settings.groupby("environment").size()
     if baseline is None:
         baselines = _best(settings)
@@ -56,21 +60,21 @@ def compare(
     table = table.join(_differences(values, baselines[SETTING]))
     counts = ["pairs", "missing", "above", "below"]
     table[counts] = table[counts].fillna(0).astype(int)
-    return _tested(table, comparisons).reset_index()
+    return _tested(table, comparisons, found.measures).reset_index()
 
 
-def _scored(runs: pd.DataFrame, measure: Measure) -> pd.DataFrame:
+def _scored(runs: pd.DataFrame, schema: Schema, found: Measured) -> pd.DataFrame:
     """Add ``ordered``: the value, or infinity for a run that never arrived."""
-    values = measures.measured(runs, measure)
+    values = found.values
     missing = values["value"].isna() & ~values["failed"]
-    endless = [name for name in values["measure"].cat.categories if measures.null_means_never(name)]
+    endless = [name for name, measure in found.measures.items() if measure.null == "never"]
     never = missing & values["measure"].isin(endless)
-    if "greedy_length" in endless and "greedy_length" in runs:
-        never &= measures.greedy_was_tried(runs)
+    if GREEDY_LENGTH.name in endless and GREEDY_LENGTH.name in runs:
+        never &= measures.greedy_was_tried(runs, schema)
     return values.assign(missing=missing, never=never, ordered=values["value"].mask(never, np.inf))
 
 
-def _ranked(values: pd.DataFrame) -> pd.DataFrame:
+def _ranked(values: pd.DataFrame, declared: dict[str, Measure]) -> pd.DataFrame:
     table = values.groupby(SETTING).agg(
         measure=("measure", "first"),
         runs=("value", "size"),
@@ -86,7 +90,7 @@ def _ranked(values: pd.DataFrame) -> pd.DataFrame:
         failed=("failed", "sum"),
     )
     table["median"] = table["median"].replace(np.inf, np.nan)
-    cost = np.where(_direction(table["measure"]) < 0, table["mean"], -table["mean"])
+    cost = np.where(_direction(table["measure"], declared) < 0, table["mean"], -table["mean"])
     # A setting that arrives once, by a short way, must not beat one that always arrives.
     never_share = table["never"] / (table["runs"] - table["failed"])
     order = np.lexsort((cost, never_share, table["count"] == 0))
@@ -94,12 +98,11 @@ def _ranked(values: pd.DataFrame) -> pd.DataFrame:
     return table.assign(rank=ranks)
 
 
-def _direction(names: "pd.Series[str]") -> np.ndarray:
+def _direction(names: "pd.Series[str]", declared: dict[str, Measure]) -> np.ndarray:
     """-1 where lower is better, 1 where higher is, and 0 where we cannot know."""
-    signs = {True: -1, False: 1, None: 0}
-    return np.array([signs[measures.lower_is_better(name)] for name in names.cat.categories])[
-        names.cat.codes
-    ]
+    signs = {"lower": -1, "higher": 1, None: 0}
+    by_code = np.array([signs[declared[name].better] for name in names.cat.categories])
+    return by_code[names.cat.codes]
 
 
 def _best(settings: pd.DataFrame) -> pd.DataFrame:
@@ -127,7 +130,7 @@ def _differences(values: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _tested(table: pd.DataFrame, comparisons: int) -> pd.DataFrame:
+def _tested(table: pd.DataFrame, comparisons: int, declared: dict[str, Measure]) -> pd.DataFrame:
     difference, sd, pairs = table["difference"], table["sd"], table["pairs"]
     above, below = table["above"].to_numpy(), table["below"].to_numpy()
     # t has no answer when a run never arrives, or when every seed gives the same difference.
@@ -142,7 +145,7 @@ def _tested(table: pd.DataFrame, comparisons: int) -> pd.DataFrame:
     half[constant & (difference != 0) & ~significant] = np.nan
 
     sign = np.where(by_sign, np.sign(above - below), np.sign(difference))
-    gain = sign * _direction(table["measure"])
+    gain = sign * _direction(table["measure"], declared)
     verdict = np.select([~significant, gain > 0, gain < 0, sign > 0], [0, 1, 2, 3], default=4)
     verdicts = pd.Index(["unclear", "better", "worse", "higher", "lower"])
     return table[["baseline", "measure", "pairs", "missing", "difference"]].assign(

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from ..kernels.array_types import Floats
 from ..kernels.bandit import environments
 from ..settings import Environment
+from ..settings.measures import REWARD
 from ..settings.parameters import TableLike
 from ..settings.problems import BanditProblem
 
@@ -127,6 +128,7 @@ class Log(_FromTable):
             arms=log.arms,
             features=log.contexts.shape[1],
             is_replay=True,
+            judged_by=REWARD,
             notes=log.notes,
             rows=len(log.arm),
             reward_range=(log.reward.min(), log.reward.max()),

@@ -14,6 +14,7 @@ from ..errors import InputError, suggestion
 from ..inputs.mazes.grids import BUILT_IN, Grid, read_maze
 from ..kernels.episodic import environments
 from ..settings import Environment
+from ..settings.measures import LENGTH
 from ..settings.parameters import Count, File, Index, Probability, locate
 from ..settings.problems import EpisodicProblem, default_max_steps
 
@@ -73,6 +74,7 @@ class Maze(Environment):
             max_steps=self.max_steps or default_max_steps(len(grid.cells)),
             shortest=grid.shortest,
             reward_range=(min(self.step_reward, 1), max(self.step_reward, 1)),
+            judged_by=LENGTH,
             grid=grid,
             slip=self.slip,
             step_reward=self.step_reward,

@@ -10,8 +10,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ..analysis import curves, measures, shape, statistics
-from ..analysis.measures import SETTING, Measure
+from ..analysis.measures import SETTING, MeasureLike
 from ..errors import InputError, suggestion
+from ..settings.measures import Measure
 from ..storage.stored import Stored
 from . import plot_curves, plot_distribution, plot_parameters, style
 from .plot_curves import Band
@@ -30,17 +31,18 @@ class Figures:
     def __init__(
         self,
         stored: Stored,
-        measure: Measure = None,
+        measure: MeasureLike = None,
         environment: str | None = None,
         *,
         for_user: bool = False,
     ) -> None:
-        self.stored, self.measure, self.for_user = stored, measure, for_user
-        runs = stored.runs
-        settings = statistics.summarise(runs, measure)
+        self.stored, self.for_user = stored, for_user
+        runs, schema = stored.runs, stored.schema
+        self.measured = measures.measured(runs, schema, measure)
+        settings = statistics.summarise(runs, schema, self.measured)
         # A user's parameter may be named like one of the table's own columns.
         taken = {*settings.columns, "name", "block", "position"}
-        self.parameters = [name for name in shape.parameters(runs) if name not in taken]
+        self.parameters = [name for name in schema.parameters if name not in taken]
         settings = shape.with_parameters(settings, runs, self.parameters)
         if environment is not None:
             if environment not in (known := list(settings["environment"].unique())):
@@ -48,34 +50,35 @@ class Figures:
                 raise InputError(f"there is no environment {environment!r}; {hint}")
             settings = settings[settings["environment"] == environment]
         names = settings["agent"].astype(str)
-        self.settings = settings.assign(name=names, block=names.map(stored.blocks()))
+        blocks = {name: agent.block for name, agent in schema.agents.items()}
+        self.settings = settings.assign(name=names, block=names.map(blocks))
 
     @functools.cached_property
     def swept(self) -> list[tuple[str, ...]]:
-        return shape.swept(self.settings, self.parameters)
+        return shape.swept(self.settings, self.stored.schema, self.parameters)
 
     def curves(self, ax: Axes | None = None, band: Band | None = None) -> Axes:
         runs, stored = self.stored.runs, self.stored
         columns = self.settings["measure"].unique()
-        names = [measures.require_curve(runs, measures.curve_of(column)) for column in columns]
+        curve_of = {column: self._curve(self.measured.measures[column]) for column in columns}
         panels = list(self._panels(ax))
         parts = []
         chosen = pd.concat([plot_curves.choose(settings) for _, settings in panels])
-        for column, name in zip(columns, names, strict=True):
+        for column, curve in curve_of.items():
             groups = chosen.loc[chosen["measure"] == column, SETTING].reset_index(names="group")
             members = runs[["run", *SETTING]].merge(groups, on=SETTING)
-            parts.append(curves.mean_curves(stored, members.set_index("run")["group"], name))
+            parts.append(curves.mean_curves(stored, members.set_index("run")["group"], curve.name))
         means = pd.concat(parts)
         for panel, settings in panels:
-            plot_curves.draw(panel, settings, means, stored.info.unit, band or stored.info.band)
+            curve, info = curve_of[self._measure(settings).name], stored.info
+            plot_curves.draw(panel, settings, curve, means, info.unit, band or info.band)
         return panels[0][0]
 
     def distribution(self, ax: Axes | None = None) -> Axes:
-        values = measures.measured(self.stored.runs, self.measure)
         size = plot_distribution.size(self.settings["agent"].nunique())
         panels = list(self._panels(ax, size=size))
         for panel, settings in panels:
-            plot_distribution.draw(panel, settings, values)
+            plot_distribution.draw(panel, settings, self._measure(settings), self.measured.values)
         return panels[0][0]
 
     def parameter(self, names: tuple[str, ...], ax: Axes | None = None) -> Axes:
@@ -88,16 +91,29 @@ class Figures:
         if len(names) == 2 and ax is not None and by.nunique() > 1:
             raise InputError("a heat map shows one environment: name it with environment=...")
         panels = list(self._panels(ax, by))
+        logs = {
+            axis.parameter: axis.log for axis in self.stored.schema.axes if axis.log is not None
+        }
         for panel, settings in panels:
+            measure = self._measure(settings)
             if len(names) == 2:
-                plot_parameters.heat_map(panel, settings, *names)
+                plot_parameters.heat_map(panel, settings, measure, names[0], names[1], logs)
             else:
-                plot_parameters.sensitivity(panel, settings, names[0], self.parameters)
+                plot_parameters.sensitivity(
+                    panel, settings, measure, names[0], self.parameters, logs
+                )
         return panels[0][0]
+
+    def _measure(self, settings: pd.DataFrame) -> Measure:
+        """A panel has one."""
+        return self.measured.measures[settings["measure"].iloc[0]]
+
+    def _curve(self, column: Measure) -> Measure:
+        return measures.find_curve(self.stored.schema, column.curve or column.name)
 
     def _environments(self, axes: tuple[str, ...]) -> "pd.Series[str]":
         """Each setting's panel. Environments share one if they differ only along its axes."""
-        own = [name for name in self.parameters if name.startswith("env_")]
+        own = self.stored.schema.environment_parameters
         if not set(own) & set(axes):
             return self.settings["environment"]
         first = self.settings.drop_duplicates("environment").set_index("environment")
@@ -141,7 +157,7 @@ class Figures:
 
 def plot(
     stored: Stored,
-    measure: Measure,
+    measure: MeasureLike,
     x: str | None,
     y: str | None,
     ax: Axes | None,
@@ -156,9 +172,7 @@ def plot(
         raise InputError("no run has finished, so there is nothing to draw")
     figures = Figures(stored, measure, environment, for_user=True)
     names = tuple(name for name in (x, y) if name not in (None, "t"))
-    has_curve = measure is None or (
-        isinstance(measure, str) and measure in measures.curve_names(stored.runs)
-    )
+    has_curve = measure is None or (isinstance(measure, str) and measure in stored.schema.curves)
     if len(set(names)) < len(names):
         raise InputError(f"x and y are both {x!r}; a heat map takes two parameters")
     if kind is None and not names:

@@ -7,7 +7,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from ..analysis import measures, shape
+from ..analysis import shape
+from ..settings.measures import Measure
 from ..text import counted
 from . import style
 
@@ -29,13 +30,14 @@ def choose(settings: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([best.assign(named=True), background.assign(named=False)])
 
 
-def draw(ax: Axes, settings: pd.DataFrame, curves: pd.DataFrame, unit: str, band: Band) -> None:
+def draw(
+    ax: Axes, settings: pd.DataFrame, measure: Measure, curves: pd.DataFrame, unit: str, band: Band
+) -> None:
     """``curves`` holds the chosen settings' statistics, with their index as its ``group``."""
-    measure = measures.curve_of(settings["measure"].iloc[0])
     chosen = choose(settings)
     curves = curves[curves["group"].isin(chosen.index)]
     if curves.empty:
-        return style.nothing(ax, f"No run has a value of {measure}")
+        return style.nothing(ax, f"No run has a value of {measure.name}")
     lines = dict(iter(curves.groupby("group")))
     low, high, meaning = _BANDS[band]
     handles: list[Artist] = []
@@ -60,26 +62,27 @@ def draw(ax: Axes, settings: pd.DataFrame, curves: pd.DataFrame, unit: str, band
         names.append(sample + counted(rest, "other setting"))
 
     _scale(ax, curves, measure, unit)
-    style.finish(ax, unit.capitalize(), measures.label(measure))
-    corner = {"regret": "upper left", "length": "upper right"}.get(measure, "lower right")
+    style.finish(ax, unit.capitalize(), measure.label)
+    corner = "upper right" if measure.better == "lower" else "lower right"
+    corner = "upper left" if measure.accumulates else corner
     style.legend(ax, handles, names, corner)
     most = int(curves["count"].max())
     seeds = f"{'up to ' if curves['count'].min() < most else ''}{most:,} seeds"
     style.remark(ax, f"Mean of {seeds}; band: {meaning}" if most > 1 else "One seed")
 
 
-def _scale(ax: Axes, curves: pd.DataFrame, measure: str, unit: str) -> None:
+def _scale(ax: Axes, curves: pd.DataFrame, measure: Measure, unit: str) -> None:
     """Episodes are learned over orders of magnitude, so they go on logarithmic axes."""
     first, last = curves["t"].min(), curves["t"].max()
     if unit == "episodes" and last >= 30 * first:
         ax.set_xscale("log")
-    if measure == "length" and curves["min"].min() > 0:
+    if (measure.least or 0) > 0 and curves["min"].min() > 0:
         ax.set_yscale("log")
         ax.autoscale_view()
         # With few seeds an interval can reach below zero, which this axis cannot show.
         ax.set_ylim(bottom=max(ax.get_ylim()[0], 0.8 * curves["min"].min()))
     ax.autoscale_view()
-    if measure == "regret" and curves["min"].min() >= 0:
+    if measure.accumulates and curves["min"].min() >= 0:
         ax.set_ylim(bottom=0)
     if first < last:
         ax.set_xlim(first if ax.get_xscale() == "log" else 0, last)

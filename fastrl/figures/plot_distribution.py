@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ..analysis import measures, shape
+from ..analysis import shape
 from ..analysis.measures import SETTING
+from ..settings.measures import Measure
 from . import style
 
 MAX_ROWS = 20
@@ -16,15 +17,14 @@ def size(settings: int) -> tuple[float, float]:
     return 7.6, 1.3 + 0.3 * min(max(settings, 3), MAX_ROWS)
 
 
-def draw(ax: Axes, settings: pd.DataFrame, values: pd.DataFrame) -> None:
+def draw(ax: Axes, settings: pd.DataFrame, measure: Measure, values: pd.DataFrame) -> None:
     """A row per setting, best first: its runs, its quartiles, and its mean with the interval."""
-    measure = settings["measure"].iloc[0]
     best = shape.leading(settings, 3, MAX_ROWS // 2)
     rest = shape.sample(settings.drop(best.index).sort_values("rank"), MAX_ROWS - len(best))
     shown = pd.concat([best, rest]).sort_values("rank", kind="stable", ignore_index=True)
     runs = values.merge(shown[SETTING].reset_index(names="row"), on=SETTING).dropna(subset="value")
     if runs.empty:
-        return style.nothing(ax, f"No run has a value of {measure}")
+        return style.nothing(ax, f"No run has a value of {measure.name}")
 
     for _, found in runs.sort_values("value").groupby("row"):
         height, dots = found["row"].iloc[0], shape.sample(found, MAX_DOTS)["value"]
@@ -40,7 +40,7 @@ def draw(ax: Axes, settings: pd.DataFrame, values: pd.DataFrame) -> None:
     ax.set_xlim(ax.get_xlim())  # the runs set the scale, which a wide interval would flatten
     ax.hlines(shown.index, shown["low"], shown["high"], color=style.COLOURS[1], lw=1.6)
 
-    never = "never" if measures.null_means_never(measure) else "missing"
+    never = "never" if measure.null == "never" else "missing"
     for row, (missing, failed) in enumerate(zip(shown["missing"], shown["failed"], strict=True)):
         counts = [f"{n:,} {word}" for n, word in ((missing, never), (failed, "failed")) if n]
         if counts:
@@ -55,5 +55,5 @@ def draw(ax: Axes, settings: pd.DataFrame, values: pd.DataFrame) -> None:
     ax.tick_params(axis="y", labelsize=8, length=0)
     ax.set_ylim(len(shown) - 0.4, -0.6)
     style.number_ticks(ax.xaxis)
-    style.finish(ax, measures.label(measure), "", grid="x")
+    style.finish(ax, measure.label, "", grid="x")
     style.remark(ax, note)

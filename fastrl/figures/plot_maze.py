@@ -13,6 +13,8 @@ from ..analysis import statistics
 from ..analysis.repeat import repeat
 from ..errors import InputError
 from ..inputs.mazes.grids import STEPS, Grid
+from ..settings.measures import LENGTH
+from ..storage.schema import Schema
 from ..storage.stored import Stored
 from . import style
 
@@ -21,21 +23,21 @@ _WALL, _GOAL = "#3C4048", "#9FDCC8"
 _TINTS = {"up": "#BBD8EA", "down": "#F8E3B3", "left": "#EBCFDF", "right": "#D9D9D9"}
 
 
-def typical_run(runs: pd.DataFrame) -> "pd.Series[Any] | None":
+def typical_run(runs: pd.DataFrame, schema: Schema) -> "pd.Series[Any] | None":
     """The median run of the best setting in the first maze, if any run there finished."""
     mazes = runs[(runs["env_kind"] == "maze") & runs["error"].isna()]
     if mazes.empty:
         return None
     mazes = mazes[mazes["environment"] == mazes["environment"].iloc[0]]
-    best = statistics.summarise(mazes).sort_values("rank")["agent"].iloc[0]
-    ordered = mazes[mazes["agent"] == best].sort_values("final_length", kind="stable")
+    best = statistics.summary(mazes, schema).sort_values("rank")["agent"].iloc[0]
+    ordered = mazes[mazes["agent"] == best].sort_values(LENGTH.column.name, kind="stable")
     middle: pd.Series[Any] = ordered.iloc[(len(ordered) - 1) // 2]
     return middle
 
 
 def plot_maze(stored: Stored, run: int | None, ax: Axes | None, *, for_user: bool = True) -> Axes:
     runs = stored.runs
-    row = typical_run(runs if run is None else runs[runs["run"] == run])
+    row = typical_run(runs if run is None else runs[runs["run"] == run], stored.schema)
     if row is None:
         which = "no run has" if run is None else f"there is no run {run} that"
         raise InputError(f"{which} finished in a maze")

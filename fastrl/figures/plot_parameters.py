@@ -11,23 +11,28 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.patches import Rectangle
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from ..analysis import measures
+from ..settings.measures import Measure
 from ..text import counted, printable
 from . import style
+
+Logs = dict[str, bool]  # whether each parameter that was swept over a range is logarithmic
 
 MAX_MARKED_POINTS = 30
 MAX_TICKS = 10
 MAX_WRITTEN_CELLS = 64
 
 
-def sensitivity(ax: Axes, settings: pd.DataFrame, x: str, parameters: list[str]) -> None:
+def sensitivity(
+    ax: Axes, settings: pd.DataFrame, measure: Measure, x: str, parameters: list[str], logs: Logs
+) -> None:
     """A line for each combination of the other parameters; a level for settings without ``x``."""
-    measure = settings["measure"].iloc[0]
     known = settings[settings["mean"].notna()]
     swept, levels = known[known[x].notna()], known[known[x].isna()]
     if swept.empty:
-        return style.nothing(ax, f"No run has both {x} and {measure}")
-    swept = swept.assign(position=_place(ax.xaxis, swept[x])).sort_values("position", kind="stable")
+        return style.nothing(ax, f"No run has both {x} and {measure.name}")
+    swept = swept.assign(position=_place(ax.xaxis, swept[x], logs)).sort_values(
+        "position", kind="stable"
+    )
     lines = _lines(swept, x, parameters)
     note = "Mean and 95% interval" if swept["low"].notna().any() else "One seed"
     handles: list[Artist] = []
@@ -49,21 +54,22 @@ def sensitivity(ax: Axes, settings: pd.DataFrame, x: str, parameters: list[str])
     style.number_ticks(ax.yaxis)
     if _is_number(swept[x]):
         style.number_ticks(ax.xaxis)
-    style.finish(ax, x, measures.label(measure))
+    style.finish(ax, x, measure.label)
     style.legend(ax, handles, names)
     style.remark(ax, note + _cross_out(ax, settings, swept, swept["position"], swept["mean"]))
 
 
-def heat_map(ax: Axes, settings: pd.DataFrame, x: str, y: str) -> None:
+def heat_map(
+    ax: Axes, settings: pd.DataFrame, measure: Measure, x: str, y: str, logs: Logs
+) -> None:
     """A cell for each point of a grid, or a dot for each point of a sample."""
-    measure = settings["measure"].iloc[0]
     swept = settings.dropna(subset=[x, y])
     cells = swept.sort_values("rank").drop_duplicates([x, y]).dropna(subset="mean")
     if cells.empty:
-        return style.nothing(ax, f"No run has {x}, {y} and {measure}")
+        return style.nothing(ax, f"No run has {x}, {y} and {measure.name}")
     means = cells["mean"].to_numpy()
     norm = (LogNorm if _spans_decades(cells["mean"]) else Normalize)(means.min(), means.max())
-    colours = colormaps["viridis_r" if measures.lower_is_better(measure) else "viridis"]
+    colours = colormaps["viridis_r" if measure.better == "lower" else "viridis"]
     # Environments have a best each, which says nothing if every cell is its own environment.
     best = np.flatnonzero(
         ~cells["environment"].duplicated() & cells["environment"].duplicated(False)
@@ -84,7 +90,7 @@ def heat_map(ax: Axes, settings: pd.DataFrame, x: str, y: str) -> None:
             ax.add_artist(outline).set_clip_on(False)
         across, up = across + 0.36 * (grid.size <= MAX_WRITTEN_CELLS), up
     else:
-        across, up = _place(ax.xaxis, cells[x]), _place(ax.yaxis, cells[y])
+        across, up = _place(ax.xaxis, cells[x], logs), _place(ax.yaxis, cells[y], logs)
         area = float(np.clip(30_000 / len(cells), 2, 70))
         dots = across[::-1], up[::-1]  # the best on top
         ax.scatter(*dots, area, means[::-1], cmap=colours, norm=norm, lw=0, rasterized=area < 8)
@@ -94,7 +100,7 @@ def heat_map(ax: Axes, settings: pd.DataFrame, x: str, y: str) -> None:
                 style.number_ticks(axis)
 
     bar = ax.figure.colorbar(ScalarMappable(norm, colours), ax=ax, pad=0.02)
-    bar.set_label(measures.label(measure), **style.literal(measure))
+    bar.set_label(measure.label, **style.literal(measure.label))
     style.number_ticks(bar.ax.yaxis)
     style.finish(ax, x, y, grid=None)
     note = "Mean over seeds" + " of each point's best setting" * bool(
@@ -161,8 +167,8 @@ def _cross_out(
     return "\n" + "; ".join(notes) if notes else ""
 
 
-def _place(axis: Axis, values: "pd.Series[float]") -> np.ndarray:
-    """Positions on an axis: numbers as they are, on the scale that spreads them more evenly."""
+def _place(axis: Axis, values: "pd.Series[float]", logs: Logs) -> np.ndarray:
+    """Positions on an axis: numbers as they are, on their range's scale or the more even one."""
     letter = "x" if isinstance(axis, XAxis) else "y"
     if not _is_number(values):
         positions = _cell(axis, values, values)
@@ -170,7 +176,8 @@ def _place(axis: Axis, values: "pd.Series[float]") -> np.ndarray:
         return positions
     distinct = np.unique(values.to_numpy(float))
     low, middle, high = distinct[0], np.median(distinct), distinct[-1]
-    if 0 < 10 * low <= high and middle - low < 0.3 * (high - low):
+    is_crowded = 10 * low <= high and middle - low < 0.3 * (high - low)
+    if low > 0 and logs.get(str(values.name), is_crowded):
         axis.axes.set(**{f"{letter}scale": "log"})
     return values.to_numpy(float)
 

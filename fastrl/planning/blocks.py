@@ -36,6 +36,11 @@ class Block(Generic[S]):
         gridded = (axis for key, axis in self.axes.items() if key not in self._sampled)
         return math.prod(map(len, gridded)) * (self.samples or 1)
 
+    @property
+    def spacings(self) -> list[tuple[str, bool]]:
+        """Each parameter that is a range, and whether that is logarithmic."""
+        return [(key, axis.log) for key, axis in self.axes.items() if isinstance(axis, Range)]
+
     def expand(self) -> Iterator[S]:
         if self.ready is not None:
             yield self.ready

@@ -9,6 +9,7 @@ from ..errors import blaming
 from ..interrupts import interruptibly
 from ..kernels.array_types import Ints
 from ..settings import Agent, Environment
+from ..settings.measures import Measure
 from ..settings.problems import Horizon, Problem
 from . import ids, limits
 from .blocks import read_blocks
@@ -25,8 +26,8 @@ class Group:
     """Agents that may share a Simulation in one environment."""
 
     agents: Ints
-    measures: tuple[str, ...]
-    totals: dict[str, type]
+    curves: tuple[Measure, ...]
+    totals: tuple[Measure, ...]
     interleaved: int
 
 
@@ -38,6 +39,7 @@ class Stage:
     horizon: Horizon
     key: int
     notes: str
+    judged_by: Measure | None
     groups: list[Group]
     kept: Problem | None
 
@@ -55,6 +57,7 @@ class Plan:
         self._in_memory = in_memory
         with blaming(spec.origin):
             environment_blocks, agent_blocks = read_blocks(spec)
+            self.environment_blocks, self.agent_blocks = environment_blocks, agent_blocks
             settings = sum(b.size for b in environment_blocks) * sum(b.size for b in agent_blocks)
             runs = settings * len(spec.seeds)
             limits.require(settings, limits.SETTINGS, "settings", "use fewer points, or samples")
@@ -93,7 +96,8 @@ class Plan:
         keep = problem.nbytes <= self._room or not self.stages
         self._room -= problem.nbytes * keep
         groups = self._groups(problem)
-        return Stage(environment, horizon, key, problem.notes, groups, problem if keep else None)
+        kept = problem if keep else None
+        return Stage(environment, horizon, key, problem.notes, problem.judged_by, groups, kept)
 
     def _groups(self, problem: Problem) -> list[Group]:
         members: dict[tuple[object, ...], list[int]] = {}
@@ -104,14 +108,14 @@ class Plan:
                 agent.check(problem)
             if simulation.needs_trial(problem, agent):
                 trials.append(named)
-            columns = (*simulation.measures(problem, agent), *simulation.totals(problem, agent))
+            columns = tuple(total.name for total in simulation.totals(problem, agent))
             members.setdefault((type(agent), columns), []).append(position)
         if trials:
             interruptibly(lambda: _compile(problem, trials))
         groups = []
         for positions in members.values():
             first = self.agents[positions[0]].settings
-            outputs = simulation.measures(problem, first), simulation.totals(problem, first)
+            outputs = simulation.curves(problem, first), simulation.totals(problem, first)
             groups.append(Group(np.array(positions), *outputs, first.interleaved))
         return groups
 

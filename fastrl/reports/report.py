@@ -26,7 +26,10 @@ def write_report(stored: Stored, folder: str | Path | None = None) -> Path:
         raise InputError("these results are not stored, so name a folder for the report")
     folder = Path(place).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
-    summary, comparison = statistics.summary(stored.runs), statistics.compare(stored.runs)
+    summary, comparison = (
+        statistics.summary(stored.runs, stored.schema),
+        statistics.compare(stored.runs, stored.schema),
+    )
     tables.write_csv(summary, folder / "summary.csv")
     tables.write_csv(comparison, folder / "comparison.csv")
 
@@ -58,7 +61,7 @@ def write_report(stored: Stored, folder: str | Path | None = None) -> Path:
 
 
 def notebook_view(stored: Stored) -> str:
-    summary = statistics.summary(stored.runs)
+    summary = statistics.summary(stored.runs, stored.schema)
     shown = tables.leaders(summary, rows=20, environments=5)
     return _template("notebook.html").render(
         info=stored.info,
@@ -70,7 +73,7 @@ def notebook_view(stored: Stored) -> str:
 def _save_maze(stored: Stored, folder: Path) -> list[Path]:
     from ..figures import drawing, plot_maze
 
-    if (run := plot_maze.typical_run(stored.runs)) is None:
+    if (run := plot_maze.typical_run(stored.runs, stored.schema)) is None:
         return []
     if run["total_steps"] > MAX_REPEATED_STEPS:
         raise InputError("it takes a long run to be repeated, which results.plot_maze() will do")

@@ -35,11 +35,12 @@ def print_summary(stored: Stored) -> None:
     console = plain_console()
     name = printable(stored.info.name)
     console.print(f"{name}: {tables.overview(stored)}", style="bold")
-    summary = statistics.summarise(stored.runs)
+    found = measures.measured(stored.runs, stored.schema)
+    summary = statistics.summarise(stored.runs, stored.schema, found)
     shown = tables.leaders(summary, MAX_ROWS, MAX_ENVIRONMENTS)
     for environment, rows in shown.groupby("environment"):
         measure = rows["measure"].iloc[0]
-        better = "lower" if measures.lower_is_better(measure) else "higher"
+        better = found.measures[measure].better
         console.print(f"\n{printable(environment)}: {measure} ({better} is better)")
         console.print(_table(rows))
     if hidden := len(summary) - len(shown):

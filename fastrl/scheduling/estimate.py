@@ -26,7 +26,7 @@ def estimate(pending: PendingRuns) -> Estimate:
     counts = np.count_nonzero(pending.to_do, axis=2)
     disk = sum(
         int(counts[index, group.agents].sum())
-        * (_BYTES_PER_RUN + _BYTES_PER_VALUE * len(group.measures) * len(stage.horizon.points))
+        * (_BYTES_PER_RUN + _BYTES_PER_VALUE * len(group.curves) * len(stage.horizon.points))
         for index, stage in enumerate(plan.stages)
         for group in stage.groups
     )

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self, dataclass_transform, get_type_hints
 from ..errors import InputError, suggestion
 from ..text import as_text
 from .identity import identify
-from .parameters import Parameter
+from .parameters import Parameter, word_column
 from .problems import Family, Problem
 
 INTERLEAVED = 8
@@ -70,7 +70,7 @@ class Settings:
                     value is word for word in parameter.words
                 )
                 if len(parameter.columns) == 2 and not is_number:
-                    name = f"{name}_rule"
+                    name = word_column(name)
                 column_type = parameter.columns[name]
                 cells[name] = as_text(value) if column_type is str else column_type(value)
         return cells

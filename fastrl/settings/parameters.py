@@ -120,7 +120,7 @@ class Parameter:
         if self.is_list or not (number or self.words or self.types & {str, Path}):
             return {}
         if number and (self.words or str in self.types):
-            return {self.name: float, f"{self.name}_rule": str}
+            return {self.name: float, word_column(self.name): str}
         return {self.name: number or str}
 
     def check(self, value: Any, folder: Path | None = None) -> Any:
@@ -153,6 +153,11 @@ class Parameter:
         message = f"must be {self.allowed}, not {reprlib.repr(value)}"
         hint = suggestion(value, self.words) if isinstance(value, str) else ""
         return f"{message}; {hint}" if hint.endswith("?") else message
+
+
+def word_column(name: str) -> str:
+    """The column for the word of a parameter that takes a number or a word."""
+    return f"{name}_rule"
 
 
 def _forms(annotation: Any, limits: tuple[str, ...] = ()) -> Iterator[tuple[Any, tuple[str, ...]]]:

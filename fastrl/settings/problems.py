@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from .measures import Measure
+
 if TYPE_CHECKING:
     from ..kernels.episodic.environments import Outcomes
 
@@ -30,6 +32,7 @@ class Problem:
     rows: int | None = None  # the longest horizon that it allows
     reward_range: tuple[float, float] | None = None  # None if unknown
     measures: tuple[str, ...] = ()
+    judged_by: Measure | None = None  # the curve to rank by, if that is known before any run
 
     @property
     def nbytes(self) -> int:

@@ -1,14 +1,14 @@
 """Runs on the kernels: set up, advanced in slices, and turned into measures."""
 
-from .families import footprint, measures, needs_trial, prepare, totals
+from .families import curves, footprint, needs_trial, prepare, totals
 from .simulation import Finished, Simulation, learned_weights
 
 __all__ = [
     "Finished",
     "Simulation",
+    "curves",
     "footprint",
     "learned_weights",
-    "measures",
     "needs_trial",
     "prepare",
     "totals",

@@ -10,6 +10,7 @@ from ..kernels.compiler.entry import FLOAT, INT, WORD, Entry, array, entry
 from ..kernels.compiler.state import Layout
 from ..settings import Agent
 from ..settings.base import INTERLEAVED
+from ..settings.measures import ROWS_USED, TOTAL_STEPS, Measure
 from ..settings.problems import BanditProblem
 from .cohort import Cohort, Columns
 
@@ -37,8 +38,8 @@ class BanditCohort(Cohort):
         return entry(driver.advance, layout, *arrays, INT, INT, INT)
 
     @staticmethod
-    def family_totals(problem: BanditProblem, agent: Agent) -> dict[str, type]:
-        return {"rows_used": int} if problem.is_replay else {}
+    def family_totals(problem: BanditProblem, agent: Agent) -> tuple[Measure, ...]:
+        return (ROWS_USED,) if problem.is_replay else ()
 
     def _call(self, kernel: Entry) -> Ints:
         queue, begin = self.queue, self.steps
@@ -52,4 +53,4 @@ class BanditCohort(Cohort):
 
     def _family_totals(self, numbers: Ints) -> Columns:
         steps = np.full(len(numbers), float(self.horizon.length))
-        return {"total_steps": steps, "rows_used": self.sums[numbers, -1, 0]}
+        return {TOTAL_STEPS.name: steps, ROWS_USED.name: self.sums[numbers, -1, 0]}

@@ -8,11 +8,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import InputError
 from ..kernels.array_types import Floats, Ints
 from ..kernels.compiler.entry import Entry
 from ..kernels.compiler.state import Layout, Rows, State, Template
 from ..settings import Agent
-from ..settings.problems import Horizon
+from ..settings.measures import CURVES, Measure, undeclared
+from ..settings.problems import Horizon, Problem
 
 SLICE_SECONDS = 0.03
 Columns = dict[str, Floats]
@@ -28,7 +30,7 @@ def seed_words(seeds: Ints) -> NDArray[np.uint64]:
 class Cohort:
     """``members`` holds each setting's template, and the positions of its runs among ``seeds``."""
 
-    sum_names: tuple[str, ...]  # what the driver sums, starting with the count to divide by
+    sum_names: tuple[str, ...]  # what the driver sums: the count to divide by, then curves
 
     def __init__(
         self,
@@ -47,8 +49,8 @@ class Cohort:
         self.last_tenth = -(-horizon.length // 10)
         marks = np.union1d(horizon.points, [horizon.length - self.last_tenth])
         self.marks = marks[marks > 0].astype(np.int64)
-        self.names = (*self.sum_names, *agent.measures, *problem.measures)
-        self.sums = np.zeros((len(self.positions), len(self.marks), len(self.names)))
+        self.measures = self.curves(problem, agent)
+        self.sums = np.zeros((len(self.positions), len(self.marks), 1 + len(self.measures)))
         self.queue: Ints  # a column for each unfinished run: its address, its number, ...
         self.progress = 0.0  # of the unfinished runs
         self.work = max(2**25 // members[0][0].nbytes, 8)  # steps to a slice, until measured
@@ -61,9 +63,16 @@ class Cohort:
     def kernel(layout: Layout) -> Entry:
         raise NotImplementedError
 
+    @classmethod
+    def curves(cls, problem: Problem, agent: Agent) -> tuple[Measure, ...]:
+        if twice := set(agent.measures) & set(problem.measures):
+            raise InputError(f"the agent and the environment both have a measure {min(twice)!r}")
+        built_in = (CURVES[name] for name in cls.sum_names[1:])
+        return *built_in, *map(undeclared, agent.measures + problem.measures)
+
     @staticmethod
-    def family_totals(problem: Any, agent: Agent) -> dict[str, type]:
-        """The columns of ``runs`` beside the measures' means."""
+    def family_totals(problem: Any, agent: Agent) -> tuple[Measure, ...]:
+        """The columns of ``runs`` that sum up no curve."""
         raise NotImplementedError
 
     @property
@@ -97,18 +106,20 @@ class Cohort:
         tenth = self.marks == self.horizon.length - self.last_tenth  # nowhere, in a run of one
         whole = sums[:, -1]
         final = whole - sums[:, tenth].sum(axis=1)
-        totals, curves = {}, {}
+        totals: Columns = {}
+        curves: Columns = {}
         counts = np.diff(sums[:, points, 0], prepend=0)
         with np.errstate(invalid="ignore"):
-            for column, name in enumerate(self.names[1:], 1):
+            for column, measure in enumerate(self.measures, 1):
                 recorded = np.ascontiguousarray(sums[:, points, column])
-                if name == "regret":
-                    totals[name], curves[name] = whole[:, column].copy(), recorded
+                if measure.accumulates:
+                    values = [whole[:, column].copy()]
                 else:
-                    totals[f"mean_{name}"] = whole[:, column] / whole[:, 0]
-                    totals[f"final_{name}"] = final[:, column] / final[:, 0]
+                    values = [part[:, column] / part[:, 0] for part in (whole, final)]
                     recorded[:, 1:] -= recorded[:, :-1]
-                    curves[name] = recorded / counts
+                    recorded /= counts
+                curves[measure.name] = recorded
+                totals |= {c.name: v for c, v in zip(measure.columns, values, strict=True)}
         return totals | self._family_totals(numbers), curves
 
     def _family_totals(self, numbers: Ints) -> Columns:

@@ -1,4 +1,4 @@
-"""Episodic runs, each at its own pace."""
+"""Episodic runs, each of which ends in its own time."""
 
 import time
 from typing import Any
@@ -12,6 +12,7 @@ from ..kernels.compiler.state import Layout
 from ..kernels.episodic import driver, greedy
 from ..kernels.episodic.environments import Outcomes
 from ..settings import Agent
+from ..settings.measures import GREEDY_LENGTH, MONITORED, SHORTEST, TRUNCATED, Measure
 from ..settings.problems import EpisodicProblem
 from .cohort import Cohort, Columns
 
@@ -45,12 +46,8 @@ class EpisodicCohort(Cohort):
         return entry(driver.advance, layout, *arrays, INT, BOOL, INT)
 
     @staticmethod
-    def family_totals(problem: EpisodicProblem, agent: Agent) -> dict[str, type]:
-        columns = {"greedy_length": float, "shortest": int, "truncated_episodes": int}
-        if _is_monitored(agent):
-            columns |= {"on_policy_violations": int, "off_policy_violations": int}
-            columns["best_greedy_length"] = float
-        return columns
+    def family_totals(problem: EpisodicProblem, agent: Agent) -> tuple[Measure, ...]:
+        return GREEDY_LENGTH, SHORTEST, TRUNCATED, *(MONITORED if _is_monitored(agent) else ())
 
     def weights(self, number: int) -> Floats:
         which = np.searchsorted(self.state_ends, number, side="right")
@@ -78,8 +75,8 @@ class EpisodicCohort(Cohort):
     def _family_totals(self, numbers: Ints) -> Columns:
         problem = self.problem
         totals = dict(zip(driver.ENDINGS, self.endings[numbers].T, strict=True))
-        phases, lengths = totals.pop("phase").astype(int), totals["greedy_length"]
-        totals["shortest"] = np.array(problem.shortest or [np.nan], float)[phases]
+        phases, lengths = totals.pop("phase").astype(int), totals[GREEDY_LENGTH.name]
+        totals[SHORTEST.name] = np.array(problem.shortest or [np.nan], float)[phases]
         if (outcomes := problem.outcomes) and outcomes.are_random():
             for i in np.flatnonzero(np.isfinite(lengths)):
                 policy = self.weights(numbers[i]).argmax(axis=1)[problem.views.ravel()]

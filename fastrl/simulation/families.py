@@ -1,8 +1,8 @@
 """What can be known of a run before it starts."""
 
-from ..errors import InputError
 from ..kernels.compiler.state import Template
 from ..settings import Agent
+from ..settings.measures import TOTAL_STEPS, Measure
 from ..settings.problems import Horizon, Problem
 from ..user_code.refusals import explaining_failure
 from .bandit import BanditCohort
@@ -16,25 +16,19 @@ def template(problem: Problem, agent: Agent, unit: str) -> Template:
     return Template(COHORTS[problem.family].assemble(problem, agent, unit))
 
 
-def measures(problem: Problem, agent: Agent) -> tuple[str, ...]:
-    """The columns of ``curves``."""
-    if twice := set(agent.measures) & set(problem.measures):
-        raise InputError(f"the agent and the environment both have a measure {min(twice)!r}")
-    return *COHORTS[problem.family].sum_names[1:], *agent.measures, *problem.measures
+def curves(problem: Problem, agent: Agent) -> tuple[Measure, ...]:
+    return COHORTS[problem.family].curves(problem, agent)
 
 
-def totals(problem: Problem, agent: Agent) -> dict[str, type]:
+def totals(problem: Problem, agent: Agent) -> tuple[Measure, ...]:
     """The result columns of ``runs``."""
-    columns: dict[str, type] = {"total_steps": int}
-    for name in measures(problem, agent):
-        names = [name] if name == "regret" else [f"mean_{name}", f"final_{name}"]
-        columns |= dict.fromkeys(names, float)
-    return columns | COHORTS[problem.family].family_totals(problem, agent)
+    of_curves = (column for curve in curves(problem, agent) for column in curve.columns)
+    return TOTAL_STEPS, *of_curves, *COHORTS[problem.family].family_totals(problem, agent)
 
 
 def footprint(problem: Problem, agent: Agent, horizon: Horizon) -> int:
     """The bytes that a run may take while in flight, its results included."""
-    sums = 8 * (len(horizon.points) + 2) * (len(measures(problem, agent)) + 1)
+    sums = 8 * (len(horizon.points) + 2) * (len(curves(problem, agent)) + 1)
     return template(problem, agent, horizon.unit).nbytes + 5 * sums
 
 

@@ -74,7 +74,7 @@ class Simulation:
             return None
         self._returned += len(numbers)
         totals, curves = cohort.results(numbers)
-        totals = {name: totals[name] for name in families.totals(self._problem, self._agent)}
+        totals = {m.name: totals[m.name] for m in families.totals(self._problem, self._agent)}
         return Finished(cohort.positions[numbers], [None] * len(numbers), totals, curves)
 
     def split(self) -> Self | None:
@@ -103,12 +103,12 @@ class Simulation:
             return None
         self._returned += 1
         totals = families.totals(self._problem, self._agent)
-        curves = families.measures(self._problem, self._agent)
+        curves = families.curves(self._problem, self._agent)
         return Finished(
             positions,
             [f"{type(error).__name__}: {error}"],
-            {name: np.full(1, np.nan) for name in totals},
-            {name: np.full((1, len(self._horizon.points)), np.nan) for name in curves},
+            {total.name: np.full(1, np.nan) for total in totals},
+            {curve.name: np.full((1, len(self._horizon.points)), np.nan) for curve in curves},
         )
 
 

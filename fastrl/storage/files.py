@@ -1,4 +1,4 @@
-"""The files of a results folder, format 1. docs/storage.md describes them."""
+"""The files of a results folder. docs/storage.md describes them."""
 
 import functools
 import json
@@ -10,11 +10,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from ..errors import InputError
 from .manifest import Manifest
+from .migrations import MIGRATIONS
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "fastrl.json"
 
 _PART = "[0-9]" * 6 + ".parquet"
@@ -40,13 +42,16 @@ def holds_results(folder: Path) -> bool:
         found = json.loads(marker.read_bytes())["format"]
     except (ValueError, LookupError, TypeError):
         raise InputError(f'{marker} is damaged; it should hold {{"format": {FORMAT}}}') from None
-    if found != FORMAT:
-        raise InputError(f"{folder} has format {found}, but this fastrl reads {FORMAT}; upgrade it")
+    if found not in range(1, FORMAT + 1):
+        raise InputError(f"{folder} has format {found}: upgrade fastrl to read it")
     return True
 
 
 def write_marker(folder: Path) -> None:
-    _replace(folder / MARKER, json.dumps({"format": FORMAT}).encode() + b"\n", folder)
+    """Mark a new folder, or one of an earlier format, before a manifest is written to it."""
+    marker, content = folder / MARKER, json.dumps({"format": FORMAT}).encode() + b"\n"
+    if not marker.exists() or marker.read_bytes() != content:
+        _replace(marker, content, folder)
 
 
 def part_files(folder: Path, table: str) -> list[Path]:
@@ -67,13 +72,17 @@ def next_file(folder: Path, existing: list[Path], suffix: str) -> Path:
 
 def read_manifest(path: Path) -> Manifest:
     try:
-        return _manifests().validate_json(path.read_bytes())
-    except ValueError:
+        document = json.loads(path.read_bytes())
+        for version in range(document.get("format", 1), FORMAT):
+            document = MIGRATIONS[version](document)
+        return _manifests().validate_python(document)
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise DamagedFile(path) from None
 
 
 def write_manifest(path: Path, manifest: Manifest) -> None:
-    _replace(path, _manifests().dump_json(manifest, indent=1) + b"\n", path.parents[1])
+    document = {"format": FORMAT, **_manifests().dump_python(manifest)}
+    _replace(path, to_json(document, indent=1) + b"\n", path.parents[1])
 
 
 def open_part(path: Path) -> pq.ParquetFile:

@@ -150,8 +150,8 @@ def open_folder(folder: Path, plan: "Plan") -> Iterator[tuple[Folder, NDArray[np
             raise InputError(f"{folder} is in use by another sweep; {advice}") from None
     with lock:
         with _explaining("write to", folder):
-            if not files.holds_results(folder):
-                files.write_marker(folder)
+            files.holds_results(folder)  # which refuses a later format
+            files.write_marker(folder)
             index = repair.add_manifest(folder, describe(plan))
             missing = repair.find_missing(folder, index, mend=True)
         yield Folder(folder, index), missing

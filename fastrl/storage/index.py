@@ -1,7 +1,9 @@
 """The settings of every sweep in a folder: from a run's id to its names and parameter columns."""
 
+import functools
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -9,21 +11,25 @@ import pyarrow as pa
 from ..kernels.array_types import Ints
 from ..planning import ids
 from ..planning.ids import Finder
-from .manifest import Manifest, StoredSetting, TypeName, merge_types
+from ..settings.parameters import word_column
+from .manifest import Manifest, StoredSetting, TypeName, find_axes, merge_types
+from .schema import Schema
 
 if TYPE_CHECKING:
     from .finished import FinishedRuns
+
+T = TypeVar("T", bound=StoredSetting)
 
 _ARROW = {"bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "str": pa.string()}
 _PYTHON = {"bool": bool, "int": int, "float": float, "str": str}
 _FIXED = ("run", "seed", "agent", "environment", "agent_kind", "env_kind", "error")
 
 
-class SettingIndex:
+class SettingIndex(Generic[T]):
     """The agents, or the environments, of all the sweeps. Those of the latest come first."""
 
-    def __init__(self, sweeps: list[list[StoredSetting]]) -> None:
-        self.settings: list[StoredSetting] = []
+    def __init__(self, sweeps: list[list[T]]) -> None:
+        self.settings: list[T] = []
         self.sweeps: list[int] = []  # the last that had each setting
         self.positions: dict[int, int] = {}
         names: dict[str, None] = {}
@@ -52,8 +58,10 @@ class RunIndex:
         self.latest = manifests[-1]
         self.environments = SettingIndex([manifest.environments for manifest in manifests])
         self.agents = SettingIndex([manifest.agents for manifest in manifests])
-        self.totals = merge_types([manifest.totals for manifest in manifests])
-        self.measures = list(dict.fromkeys(name for r in manifests for name in r.measures))
+        self.totals = {total.name: total for manifest in manifests for total in manifest.totals}
+        self.curves = {curve.name: curve for manifest in manifests for curve in manifest.curves}
+        self._environment_types = merge_types([m.environment_columns for m in manifests])
+        self._agent_types = merge_types([manifest.agent_columns for manifest in manifests])
 
         pairs = np.unique(np.concatenate([self._pairs(manifest) for manifest in manifests]))
         self._pair_environments, self._pair_agents = np.divmod(pairs, len(self.agents.keys))
@@ -66,6 +74,33 @@ class RunIndex:
         seed_count = seeds if isinstance(seeds, int) else len(seeds)
         self.shape = len(self.latest.environments), len(self.latest.agents), seed_count
         self._labels = self._label_columns()
+
+    @functools.cached_property
+    def schema(self) -> Schema:
+        agents, environments, axes = self.agents, self.environments, self.latest.axes
+        if len(self.manifests) > 1:  # A parameter may also vary from one sweep to the next.
+            declared = [axis for manifest in self.manifests for axis in manifest.axes]
+            axes = find_axes(environments.settings, agents.settings, declared)
+        of_agents, of_environments = self._agent_columns, self._environment_columns
+        return Schema(
+            curves=self.curves,
+            totals=self.totals,
+            parameters=[*of_agents.values(), *of_environments.values()],
+            environment_parameters=list(of_environments.values()),
+            word_columns={
+                column: columns[word_column(name)]
+                for columns in (of_agents, of_environments)
+                for name, column in columns.items()
+                if word_column(name) in columns
+            },
+            axes=[
+                replace(axis, parameter=columns[axis.parameter])
+                for axis in axes
+                for columns in [of_environments if axis.block is None else of_agents]
+            ],
+            environments=dict(zip(environments.names, environments.settings, strict=True)),
+            agents=dict(zip(agents.names, agents.settings, strict=True)),
+        )
 
     def locate(self, runs: pa.Table) -> tuple[Ints, Ints, Ints]:
         """Each run's environment and agent in their indexes, and its seed in the latest sweep.
@@ -88,7 +123,7 @@ class RunIndex:
 
     def results(self, runs: pa.Table) -> pa.Table:
         """Only the ids, seeds, totals and errors, with nulls for a total that ``runs`` lacks."""
-        totals = {name: _ARROW[kind] for name, kind in self.totals.items()}
+        totals = {name: _ARROW["int" if m.is_count else "float"] for name, m in self.totals.items()}
         return _conform(
             runs, {"run": pa.int64(), "seed": pa.int64(), **totals, "error": pa.string()}
         )
@@ -104,7 +139,7 @@ class RunIndex:
         return table
 
     def conform_curves(self, curves: pa.Table, measures: Iterable[str] | None = None) -> pa.Table:
-        types = dict.fromkeys(self.measures if measures is None else measures, pa.float64())
+        types = dict.fromkeys(self.curves if measures is None else measures, pa.float64())
         return _conform(curves, {"run": pa.int64(), "t": pa.int64(), **types})
 
     def runs_table(self, finished: "FinishedRuns") -> pa.Table:
@@ -140,15 +175,21 @@ class RunIndex:
             "agent_kind": (True, pa.array([setting.kind for setting in agents.settings])),
             "env_kind": (False, pa.array([setting.kind for setting in environments.settings])),
         }
-        of_environments = merge_types([manifest.environment_columns for manifest in self.manifests])
-        taken = {*_FIXED, *self.totals, *(f"env_{name}" for name in of_environments)}
-        for name, kind in merge_types(
-            [manifest.agent_columns for manifest in self.manifests]
-        ).items():
-            labels[f"agent_{name}" if name in taken else name] = True, agents.column(name, kind)
-        for name, kind in of_environments.items():
-            labels[f"env_{name}"] = False, environments.column(name, kind)
+        for name, column in self._agent_columns.items():
+            labels[column] = True, agents.column(name, self._agent_types[name])
+        for name, column in self._environment_columns.items():
+            labels[column] = False, environments.column(name, self._environment_types[name])
         return labels
+
+    @property
+    def _environment_columns(self) -> dict[str, str]:
+        """Each parameter's column in ``runs``."""
+        return {name: f"env_{name}" for name in self._environment_types}
+
+    @property
+    def _agent_columns(self) -> dict[str, str]:
+        taken = {*_FIXED, *self.totals, *self._environment_columns.values()}
+        return {name: f"agent_{name}" if name in taken else name for name in self._agent_types}
 
 
 def _with_nulls(values: Any) -> pa.Array:

@@ -3,6 +3,7 @@
 import functools
 import platform
 import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -10,8 +11,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ..errors import InputError
 from ..planning.spec import Band, Unit
-from ..registry import S, built_in
+from ..registry import BUILT_IN, S, built_in
 from ..settings import Settings
+from ..settings.measures import Measure
+from ..settings.problems import Family
 from ..user_code.references import is_reference
 
 if TYPE_CHECKING:
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from ..planning.plan import Plan
 
 TypeName = Literal["bool", "int", "float", "str"]
+_Fields = tuple[str, str, str, int, str, dict[str, Any], dict[str, Any] | None, bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +36,23 @@ class StoredSetting:
     identity: str
     columns: dict[str, bool | int | float | str]
     values: dict[str, Any] | None  # None if they hold code or a table
-    length: int | None = None  # an environment's horizon
+    is_built_in: bool
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEnvironment(StoredSetting):
+    length: int  # the horizon
+    family: Family
+    judged_by: str | None  # the curve to rank by, if that was known before any run
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A parameter that varies within an agent's block, or among the environments."""
+
+    parameter: str
+    block: str | None  # None for the environments
+    log: bool | None  # whether it is spaced logarithmically; None unless it is a range
 
 
 @dataclass(frozen=True)
@@ -45,18 +65,33 @@ class Manifest:
     unit: Unit
     record_every: int | None
     seeds: int | list[int]
-    measures: list[str]
-    totals: dict[str, TypeName]
+    curves: list[Measure]
+    totals: list[Measure]
+    axes: list[Axis]
     agent_columns: dict[str, TypeName]
     environment_columns: dict[str, TypeName]
-    environments: list[StoredSetting]
+    environments: list[StoredEnvironment]
     agents: list[StoredSetting]
 
 
 def describe(plan: "Plan") -> Manifest:
     spec = plan.spec
     groups = [group for stage in plan.stages for group in stage.groups]
-    totals = [{name: kind.__name__ for name, kind in group.totals.items()} for group in groups]
+    agents = [
+        StoredSetting(*_fields(named, key))
+        for named, key in zip(plan.agents, plan.agent_keys.tolist(), strict=True)
+    ]
+    environments = [
+        StoredEnvironment(
+            *_fields(stage.environment, stage.key),
+            length=stage.horizon.length,
+            family=stage.environment.settings.family,
+            judged_by=stage.judged_by.name if stage.judged_by else None,
+        )
+        for stage in plan.stages
+    ]
+    ranges = [Axis(name, None, log) for b in plan.environment_blocks for name, log in b.spacings]
+    ranges += [Axis(name, b.name, log) for b in plan.agent_blocks for name, log in b.spacings]
     return Manifest(
         name=spec.name,
         text=spec.text,
@@ -66,13 +101,29 @@ def describe(plan: "Plan") -> Manifest:
         unit=spec.unit,
         record_every=spec.record_every,
         seeds=len(spec.seeds) if isinstance(spec.seeds, range) else spec.seeds,
-        measures=list(dict.fromkeys(name for group in groups for name in group.measures)),
-        totals=merge_types(totals),
+        curves=list(dict.fromkeys(curve for group in groups for curve in group.curves)),
+        totals=list(dict.fromkeys(total for group in groups for total in group.totals)),
+        axes=find_axes(environments, agents, ranges),
         agent_columns=_column_types([agent.settings for agent in plan.agents]),
         environment_columns=_column_types([stage.environment.settings for stage in plan.stages]),
-        environments=[_stored(s.environment, s.key, s.horizon.length) for s in plan.stages],
-        agents=[_stored(*pair) for pair in zip(plan.agents, plan.agent_keys.tolist(), strict=True)],
+        environments=environments,
+        agents=agents,
     )
+
+
+def find_axes(
+    environments: Sequence[StoredSetting], agents: Sequence[StoredSetting], ranges: Iterable[Axis]
+) -> list[Axis]:
+    """The parameters with more than one value. ``ranges`` says how some of them are spaced."""
+    spacings = {(axis.parameter, axis.block): axis.log for axis in ranges}
+    first: dict[tuple[str, str | None], object] = {}
+    varied: dict[tuple[str, str | None], None] = {}
+    placed = [*((agent.block, agent) for agent in agents), *((None, e) for e in environments)]
+    for block, setting in placed:
+        for name, value in setting.columns.items():
+            if first.setdefault((name, block), value) != value:
+                varied[name, block] = None
+    return [Axis(*place, spacings.get(place)) for place in varied]
 
 
 def merge_types(tables: list[dict[str, Any]]) -> dict[str, TypeName]:
@@ -87,7 +138,7 @@ def merge_types(tables: list[dict[str, Any]]) -> dict[str, TypeName]:
 
 def revive(setting: StoredSetting, role: type[S]) -> S:
     """Make stored settings again, without importing anything that the folder names."""
-    cls = built_in(role).get(setting.kind)
+    cls = built_in(role).get(setting.kind) if setting.is_built_in else None
     values = setting.values or {}
     names_code = any(map(is_reference, values.values()))
     if cls is None or setting.values is None or names_code:
@@ -115,17 +166,15 @@ def _column_types(settings: list[Any]) -> dict[str, TypeName]:
     return merge_types([{n: kind.__name__ for n, kind in p.columns.items()} for p in parameters])
 
 
-def _stored(named: "Named[Any]", key: int, length: int | None = None) -> StoredSetting:
+def _fields(named: "Named[Any]", key: int) -> _Fields:
     settings = named.settings
     try:
         given = settings.values().items()
         values = {name: _to_json(value) for name, value in given if value is not None}
     except TypeError:
         values = None
-    columns = settings.columns()
-    return StoredSetting(
-        named.name, named.block, settings.kind, key, named.identity, columns, values, length
-    )
+    columns, is_built_in = settings.columns(), type(settings) in BUILT_IN
+    return named.name, named.block, settings.kind, key, named.identity, columns, values, is_built_in
 
 
 def _to_json(value: Any) -> Any:

@@ -75,7 +75,7 @@ def _update(
     if not kept.equals(runs):
         files.write_part(path, kept, len(kept))
     finished = kept["error"].null_count
-    if files.count_runs(curves) != finished or curves.schema_arrow.names[2:] != index.measures:
+    if files.count_runs(curves) != finished or curves.schema_arrow.names[2:] != list(index.curves):
         table = curves.read(use_threads=False)
         table = table.filter(np.isin(table["run"].to_numpy(), kept["run"].to_numpy()))
         files.write_part(files.curves_file(path), index.conform_curves(table), finished)

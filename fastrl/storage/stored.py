@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
     from ..planning.plan import Plan
     from ..settings.problems import Horizon
+    from .index import RunIndex
+    from .schema import Schema
     from .store import Store
 
 _CHUNK_POINTS = 2**19
@@ -68,6 +70,10 @@ class Stored:
             latest.band,
         )
 
+    @property
+    def schema(self) -> Schema:
+        return self._shown.schema
+
     @functools.cached_property
     def runs(self) -> pd.DataFrame:
         """A row per finished or failed run, in plan order: environment, agent, seed.
@@ -77,9 +83,7 @@ class Stored:
         import pandas as pd
         import pyarrow as pa
 
-        index = self._store.index
-        if not self._everything and len(index.manifests) > 1:
-            index = type(index)([index.latest])  # without the others' columns
+        index = self._shown
         table = index.label(self._results).drop_columns(["agent", "environment"])
         frame: pd.DataFrame = table.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
         environments, agents, _ = index.locate(self._results)
@@ -97,7 +101,7 @@ class Stored:
         import pyarrow.compute as pc
 
         index = self._store.index
-        known = index.measures if self._everything else index.latest.measures
+        known = list(self.schema.curves)
         measures = known if measures is None else measures
         for measure in measures:
             if measure not in known:
@@ -122,12 +126,6 @@ class Stored:
         if points:
             yield pa.concat_tables(chunk).to_pandas()
 
-    def blocks(self) -> dict[str, str]:
-        """Each agent's name, mapped to its block's name."""
-        index = self._store.index
-        settings = index.agents.settings if self._everything else index.latest.agents
-        return dict(zip(index.agents.names, (setting.block for setting in settings), strict=False))
-
     def settings(self, run: int) -> tuple[Environment, Agent, int, Horizon]:
         """What repeats a run: environment, agent, seed and horizon. It must do so exactly."""
         index = self._store.index
@@ -146,6 +144,13 @@ class Stored:
         manifest = index.manifests[index.environments.sweeps[stage]]
         horizon = make_horizon(manifest.unit, settings[0].length, manifest.record_every)
         return environment, agent, row["seed"][0].as_py(), horizon
+
+    @functools.cached_property
+    def _shown(self) -> RunIndex:
+        """The index without the names and columns of any sweep that is not shown."""
+        index = self._store.index
+        is_all = self._everything or len(index.manifests) == 1
+        return index if is_all else type(index)([index.latest])
 
     @functools.cached_property
     def _results(self) -> pa.Table:

@@ -17,13 +17,13 @@ from ..kernels.compiler.fingerprint import fingerprint
 from ..kernels.compiler.state import shared
 from ..kernels.numerics.random import Stream
 from ..settings import Agent, Environment, Settings
+from ..settings.measures import CURVES, TOTAL_STEPS
 from ..settings.problems import BanditProblem, EpisodicProblem, Problem, default_max_steps
 from .compiling import state_class
 from .refusals import refuse_unseeded_draws, require_arguments
 
 _GUARDED = {"select", "reset", "step"}
-_TAKEN = {"run", "seed", "agent", "environment", "t", "error", "total_steps", "regret", "reward"}
-_TAKEN |= {"optimal_share", "length", "episode_return", "episodes", "answered"}
+_TAKEN = {"run", "seed", "agent", "environment", "t", "error", TOTAL_STEPS.name, *CURVES}
 _SWEEP_KEYS = {"kind", "name", "samples"}
 
 

@@ -1,10 +1,15 @@
 """Results with a known truth, made without running anything."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from fastrl.errors import InputError
 from fastrl.results import Results
+from fastrl.settings.measures import LENGTH, REGRET, RETURN, REWARD, TOTALS, undeclared
+from fastrl.storage.manifest import Axis, StoredEnvironment, StoredSetting
+from fastrl.storage.schema import Schema
 from fastrl.storage.stored import SweepInfo
 
 
@@ -13,7 +18,8 @@ class MadeUp:
 
     folder = None
 
-    def __init__(self, table, points, info, chunk=7):
+    def __init__(self, table, points, info, schema, chunk=7):
+        self.schema = schema
         self.runs, self.points, self.info, self.chunk = table, np.asarray(points), info, chunk
 
     def curves(self, measures=None):
@@ -35,9 +41,6 @@ class MadeUp:
             ids = {"run": np.repeat(runs["run"], len(share)), "t": np.tile(self.points, len(runs))}
             wanted = {name: curves[name].ravel() for name in measures or curves}
             yield pd.DataFrame(ids | wanted).reset_index(drop=True)
-
-    def blocks(self):
-        return {name: name.split(" ")[0] for name in self.runs["agent"].cat.categories}
 
     def settings(self, run):
         raise InputError("a made-up run cannot be repeated")
@@ -69,12 +72,45 @@ def table(values, parameters=None, episodic=False, **columns):
     return pd.DataFrame(about | swept | {"total_steps": 100} | totals | {"error": None} | columns)
 
 
+def schema(runs, parameters):
+    """What a sweep with these columns would have declared."""
+    family = "episodic" if "final_length" in runs else "bandit"
+    curves = [LENGTH, RETURN] if family == "episodic" else [REGRET, REWARD]
+    curves += [undeclared("own")] * ("mean_own" in runs)
+    known = TOTALS | {column.name: column for curve in curves for column in curve.columns}
+
+    def stored(role, kinds, make, **more):
+        return {
+            name: make(name, name.split(" ")[0], kind, 0, "", {}, None, kind != "Own", **more)
+            for name, kind in runs[[role, kinds]].drop_duplicates(role).to_numpy()
+        }
+
+    agents = stored("agent", "agent_kind", StoredSetting)
+    environments = stored(
+        "environment", "env_kind", StoredEnvironment, length=100, family=family, judged_by=None
+    )
+    blocks = {agent.block for agent in agents.values()}
+    return Schema(
+        curves={curve.name: curve for curve in curves},
+        totals={name: measure for name, measure in known.items() if name in runs},
+        parameters=list(parameters),
+        environment_parameters=[name for name in parameters if name.startswith("env_")],
+        word_columns={name: f"{name}_rule" for name in parameters if f"{name}_rule" in parameters},
+        axes=[Axis(name, block, None) for name in parameters for block in blocks],
+        environments={
+            name: replace(environment, judged_by="length" if environment.kind == "maze" else None)
+            for name, environment in environments.items()
+        },
+        agents=agents,
+    )
+
+
 def results(values, parameters=None, *, points=(25, 100), about=None, chunk=7, **columns):
     runs = table(values, parameters, **columns)
     unit = "episodes" if "final_length" in runs else "steps"
     info = {"name": "made-up", "text": "seeds = 3", "versions": {"fastrl": "0.0"}, "unit": unit}
     info = SweepInfo(**info | {"planned": len(runs)} | (about or {}))
-    return Results(MadeUp(runs, points, info, chunk))
+    return Results(MadeUp(runs, points, info, schema(runs, parameters or {}), chunk))
 
 
 def grid(across, up, seeds=3, **options):

@@ -119,9 +119,9 @@ def test_many_cheap_runs_share_few_jobs_of_bounded_size(simulated, monkeypatch):
 def test_an_idle_worker_takes_over_part_of_a_long_job(monkeypatch):
     spec = bandits({"kind": "epsilon-greedy"}, steps=5_000_000, seeds=8)
     expected = fastrl.sweep(spec, jobs=1)
-    jobs, advance, workers = pending.PendingRuns.jobs, Simulation.advance, set()
+    chunks, advance, workers = pending.PendingRuns.chunks, Simulation.advance, set()
     monkeypatch.setattr(
-        pending.PendingRuns, "jobs", lambda self, _: jobs(self, 1)
+        pending.PendingRuns, "chunks", lambda self, _: chunks(self, 1)
     )  # one chunk of 8
     monkeypatch.setattr(
         Simulation, "advance", lambda self: workers.add(threading.get_ident()) or advance(self)

@@ -292,9 +292,9 @@ def test_a_foreign_folder_is_left_alone(tmp_path):
 
 
 def test_a_later_format_is_refused(tmp_path):
-    (tmp_path / "fastrl.json").write_text('{"format": 2}')
+    (tmp_path / "fastrl.json").write_text('{"format": 99}')
     for attempt in (lambda: fastrl.load(tmp_path), lambda: fastrl.sweep(bandits(), tmp_path)):
-        with pytest.raises(InputError, match="format 2"):
+        with pytest.raises(InputError, match="format 99"):
             attempt()
 
 

@@ -112,7 +112,7 @@ def open_table(path: TableLike, *, header: bool = True, missing: Marks = ()) -> 
     return table
 
 
-def read_table(path: TableLike, *, header: bool = True, missing: Marks = ()) -> pd.DataFrame:
+def read_table(path: TableLike | str, *, header: bool = True, missing: Marks = ()) -> pd.DataFrame:
     """A table as a dataset sees it: floats, dates and categories, indexed by a file's lines.
 
     Args:
@@ -123,8 +123,8 @@ def read_table(path: TableLike, *, header: bool = True, missing: Marks = ()) -> 
     Raises:
         InputError: If the table cannot be read, or could be misread.
     """
-    columns = []
-    for column in open_table(path, header=header, missing=missing).columns:
+    columns, table = [], Path(path) if isinstance(path, str) else path
+    for column in open_table(table, header=header, missing=missing).columns:
         kind, values = column.values()
         cells: Any = values
         if isinstance(values, Labels):

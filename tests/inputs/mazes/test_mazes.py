@@ -44,7 +44,7 @@ def test_a_random_walk_through_dyna_takes_the_known_time():
 
 def test_built_in_mazes_load_no_heavy_library():
     code = (
-        "import sys; from fastrl.inputs.mazes import read_maze; read_maze('dyna');"
+        "import sys; from fastrl.inputs.mazes.grids import read_maze; read_maze('dyna');"
         "print({'pandas', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,71 @@
+"""What runs measure. Each measure is declared here once, and is stored with every sweep."""
+
+import functools
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Direction = Literal["lower", "higher"]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A curve, or a result column of ``runs``."""
+
+    name: str
+    label: str
+    better: Direction | None = None  # None if unknown
+    least: float | None = None  # its possible range; None is no bound
+    most: float | None = None
+    accumulates: bool = False  # a running total, rather than a mean since the last point
+    null: Literal["unknown", "never"] = "unknown"  # "never" is the worst result
+    is_count: bool = False
+    judged_by: Literal["mean", "final"] = "mean"  # the column that a curve's name stands for
+    curve: str | None = None  # the one that a column sums up
+
+    @functools.cached_property
+    def columns(self) -> tuple["Measure", ...]:
+        """A curve's columns in ``runs``: its total, or its mean and that of the last tenth."""
+        whole = replace(self, curve=self.name)
+        if self.accumulates:
+            return (whole,)
+        final = replace(whole, name=f"final_{self.name}", label=f"{self.label}, last tenth")
+        return replace(whole, name=f"mean_{self.name}"), final
+
+    @property
+    def column(self) -> "Measure":
+        """The one of a curve's columns that its name stands for."""
+        return self.columns[-1 if self.judged_by == "final" else 0]
+
+
+def _count(name: str, label: str, better: Direction | None = "lower") -> Measure:
+    return Measure(name, label, better, least=0, is_count=True)
+
+
+REGRET = Measure("regret", "Cumulative regret", "lower", least=0, accumulates=True)
+REWARD = Measure("reward", "Reward per step", "higher")
+OPTIMAL_SHARE = Measure("optimal_share", "Share of steps on a best arm", "higher", 0, 1)
+LENGTH = Measure("length", "Steps per episode", "lower", 1, null="never", judged_by="final")
+RETURN = Measure("episode_return", "Return per episode", "higher", judged_by="final")
+
+TOTAL_STEPS = _count("total_steps", "Steps in all")
+ROWS_USED = _count("rows_used", "Rows of the log used", better=None)
+GREEDY_LENGTH = Measure("greedy_length", "Steps of the greedy policy", "lower", 1, null="never")
+SHORTEST = _count("shortest", "Steps of the shortest path", better=None)
+TRUNCATED = _count("truncated_episodes", "Episodes cut at max_steps")
+MONITORED = (
+    _count("on_policy_violations", "Violations of the on-policy condition"),
+    _count("off_policy_violations", "Violations of the off-policy condition"),
+    Measure("best_greedy_length", "Fewest steps of any greedy policy", "lower", 1),
+)
+
+CURVES = {curve.name: curve for curve in (REGRET, REWARD, OPTIMAL_SHARE, LENGTH, RETURN)}
+TOTALS = {
+    total.name: total
+    for total in (TOTAL_STEPS, ROWS_USED, GREEDY_LENGTH, SHORTEST, TRUNCATED, *MONITORED)
+}
+
+
+@functools.cache
+def undeclared(name: str) -> Measure:
+    """A user's measure, of which only the name is known."""
+    return Measure(name, name)
