@@ -85,6 +85,8 @@ class LiveAgent:
 
 
 class LiveBanditAgent(LiveAgent):
+    """A bandit agent from `fastrl.live`. ``x`` is the context; K-armed agents take None."""
+
     _situation = array(FLOAT)
 
     def __init__(self, agent: Agent, seed: int, arms: int, features: int = 0) -> None:
@@ -106,7 +108,7 @@ class LiveBanditAgent(LiveAgent):
         self._update(self._address, arguments)
 
     def probabilities(self, x: ArrayLike | None = None) -> Floats:
-        """The law of the next choice. Asking does not change that choice."""
+        """The law of the next choice, from draws if it has no formula. It changes no choice."""
         return self._probabilities(self._context(x))
 
     def values(self, x: ArrayLike | None = None) -> Floats:
@@ -134,6 +136,8 @@ class LiveBanditAgent(LiveAgent):
 
 
 class LiveEpisodicAgent(LiveAgent):
+    """An episodic agent from `fastrl.live`. States and actions are numbered from 0."""
+
     _situation = INT
 
     def __init__(self, agent: Agent, seed: int, states: int, actions: int, max_steps: int = 0):
@@ -161,7 +165,7 @@ class LiveEpisodicAgent(LiveAgent):
         terminated: bool,
         truncated: bool = False,
     ) -> None:
-        """Learn from a step, whoever chose it."""
+        """Learn from a step, whoever chose it. The two endings are as in Gymnasium."""
         step = (
             _index("state", state, self._states),
             _index("action", action, self._choices),
@@ -173,7 +177,7 @@ class LiveEpisodicAgent(LiveAgent):
         self._update(self._address, step)
 
     def probabilities(self, state: int) -> Floats:
-        """The law of the next choice. Asking does not change that choice."""
+        """The law of the next choice, from draws if it has no formula. It changes no choice."""
         return self._probabilities(_index("state", state, self._states))
 
     @property
@@ -200,7 +204,8 @@ def live(
 def live(agent: AgentLike, *, seed: int = 0, **sizes: int | None) -> LiveAgent:
     """An agent to call step by step. It draws as the run with this ``seed`` does in a sweep.
 
-    Bandits take ``arms`` and any ``features``; episodic agents take ``states`` and ``actions``.
+    ``agent`` is a kind, a dict like a sweep file's block, or settings. Bandits take ``arms`` and
+    any ``features``; episodic agents take ``states``, ``actions`` and any ``max_steps``.
     """
     settings = _settings(agent)
     given = {name: _index(name, size, 2**62) for name, size in sizes.items() if size is not None}

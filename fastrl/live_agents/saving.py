@@ -3,8 +3,6 @@
 import hashlib
 import json
 import tempfile
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +13,18 @@ from ..errors import InputError
 from ..settings import Agent
 from ..text import as_text
 from ..user_code.references import is_reference
+from .migrations import MIGRATIONS
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = "fastrl.json"
 
 
 def write(path: Path, agent: Agent, sizes: dict[str, int], state: dict[str, Any]) -> None:
     if not path.parent.is_dir():
         raise InputError(f"cannot save {path}: there is no folder {path.parent}")
-    header: dict[str, Any] = {
-        "format": FORMAT,
-        "kind": agent.kind,
-        "sizes": sizes,
-        "digest": _digest(state),
-    }
+    header: dict[str, Any] = {"format": FORMAT, "kind": agent.kind, "sizes": sizes}
     header |= {"settings": _settings(agent), "own_code": agent.is_own}
+    header["digest"] = _digest(header, state)
     arrays: dict[str, Any] = {_HEADER: np.array(json.dumps(header)), **state}
     # Written aside first, so that a failure leaves an earlier file whole.
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
@@ -45,13 +40,13 @@ def read(path: Path, agent: Agent | None) -> tuple[Agent, dict[str, int], dict[s
         version, kind, sizes = header["format"], header["kind"], header["sizes"]
         settings, has_own_code = dict(header["settings"]), header["own_code"]
         # The arrays hold indices that kernels trust, so an edited file must not get through.
-        if version == FORMAT and header["digest"] != _digest(state):
+        if version in range(1, FORMAT + 1) and header.pop("digest") != _digest(header, state):
             raise ValueError("edited")
     except FileNotFoundError:
         raise InputError(f"there is no file {path}") from None
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+    except Exception:  # zipfile and NumPy have a dozen ways to say so
         raise InputError(f"{path} is damaged, or is not a saved agent") from None
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise InputError(f"{path} is in format {version}: upgrade fastrl to read it")
     if agent is None:
         known = registry.built_in(Agent)
@@ -64,6 +59,8 @@ def read(path: Path, agent: Agent | None) -> tuple[Agent, dict[str, int], dict[s
     for name, value in _settings(agent).items():
         if (saved := settings.get(name)) != value:
             raise InputError(f"{path} was saved with {name} = {saved}, not {value}")
+    for earlier in range(version, FORMAT):
+        state = MIGRATIONS[earlier](agent, state)
     return agent, sizes, state
 
 
@@ -87,8 +84,9 @@ def _settings(agent: Agent) -> dict[str, Any]:
     }
 
 
-def _digest(state: dict[str, Any]) -> str:
-    digest = hashlib.sha256()
+def _digest(header: dict[str, Any], state: dict[str, Any]) -> str:
+    """That of format 1 covers the arrays alone."""
+    digest = hashlib.sha256(json.dumps(header).encode() if header["format"] > 1 else b"")
     for name in sorted(state):
         digest.update(name.encode())
         digest.update(np.ascontiguousarray(state[name]).data)

@@ -4,7 +4,7 @@ import math
 
 from ..array_types import Floats
 from ..compiler.jit import kernel
-from ..compiler.state import natural
+from ..compiler.state import natural, scratch
 from ..compiler.vector import (
     WIDTH,
     Number,
@@ -38,7 +38,8 @@ class UCB1(Optimist):
         super().__init__(Estimates(arms, retention))
         self.c, self.leader = c, Leader()
         self.width = self.drift = 0.0  # sqrt(c ln t) when last scored, and its slope there
-        self.spreads, self.scores = padded(arms, UNTRIED**-0.5), padded(arms)  # 1 / sqrt(n)
+        self.spreads = padded(arms, UNTRIED**-0.5)  # 1 / sqrt(n)
+        self.scores = scratch(padded(arms))
 
     def select(self, x: Floats) -> int:
         arm = self.leader.arm
@@ -78,7 +79,8 @@ class KLUCB(Optimist):
     def __init__(self, arms: int, retention: float) -> None:
         super().__init__(Estimates(arms, retention))
         self.arms, self.leader = arms, natural()
-        self.h, self.scores, self.savings = padded(arms), padded(arms), padded(arms)
+        self.h = padded(arms)
+        self.scores = self.savings = scratch(padded(arms))
         # Until t reaches `expiry`, only the leader's bound can lie above `level`.
         self.budget = self.level = self.log_odds = self.log_rest = self.expiry = 0.0
 

@@ -5,7 +5,7 @@ Both take each arm's share s = counts / whole, its value E and the aspiration le
 
 from ..array_types import Floats
 from ..compiler.jit import kernel
-from ..compiler.state import State, fixed
+from ..compiler.state import State, fixed, scratch
 from ..compiler.vector import WIDTH, Number, if_at_least, load, maximum, splat, store, top, total
 from ..numerics.arrays import ABSENT, PRESENT, greatest, padded
 from ..numerics.choice import best, chances_of_best, chances_of_roulette, roulette
@@ -21,7 +21,7 @@ def rs_value(share: Number, value: Number, aleph: float) -> Number:
 
 class Policy(State):
     def __init__(self, arms: int) -> None:
-        self.weights = padded(arms)
+        self.weights = scratch(padded(arms))
 
     def choose(
         self, counts: Floats, whole: float, values: Floats, aleph: float, rng: Stream

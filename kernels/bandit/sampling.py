@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..array_types import Floats
-from ..compiler.state import State, filled, fixed, natural
+from ..compiler.state import State, filled, fixed, natural, scratch
 from ..compiler.vector import WIDTH, if_at_least, lane, load, splat, store
 from ..numerics.arrays import ABSENT, PRESENT, UNROLLED, exp, greatest, padded, padded_size, sum_of
 from ..numerics.choice import best, chances_of_best, first_at_least, roulette
@@ -145,11 +145,8 @@ class Thompson(BanditAgent):
     ) -> None:
         super().__init__()
         self.arms, self.retention = arms, retention
-        self.successes, self.failures, self.scores = (
-            padded(arms),
-            padded(arms),
-            padded(arms, 0, ABSENT),
-        )
+        self.successes, self.failures = padded(arms), padded(arms)
+        self.scores = scratch(padded(arms, 0, ABSENT))
         self.a, self.b = Gammas(arms, prior_successes), Gammas(arms, prior_failures)
 
     def select(self, x: Floats) -> int:

@@ -54,20 +54,20 @@ def divergence(p: float, q: float) -> float:
 
 
 class Satisficer(Estimator):
-    def __init__(self, arms: int, rule: Policy, aspiration: Aspiration, retention: float) -> None:
+    def __init__(self, arms: int, policy: Policy, aspiration: Aspiration, retention: float) -> None:
         super().__init__(Estimates(arms, retention, count=1e-4, mean=0.5))
-        self.rule, self.aspiration = rule, aspiration
+        self.policy, self.aspiration = policy, aspiration
 
     def consult(self, environment: BanditEnvironment) -> None:
         self.aspiration.consult(environment)
 
     def select(self, x: Floats) -> int:
         seen, aleph = self.estimates, self.aspiration.level(self.estimates)
-        return self.rule.choose(seen.counts, seen.total, seen.means, aleph, self.rng)
+        return self.policy.choose(seen.counts, seen.total, seen.means, aleph, self.rng)
 
     def probabilities(self, x: Floats, chances: Floats) -> None:
         seen, aleph = self.estimates, self.aspiration.level(self.estimates)
-        self.rule.chances(seen.counts, seen.total, seen.means, aleph, chances)
+        self.policy.chances(seen.counts, seen.total, seen.means, aleph, chances)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.aspiration.admit(reward)
@@ -77,7 +77,7 @@ class Satisficer(Estimator):
 class SteadySatisficer(Satisficer):
     """RS when only the pulled arm's score can change: a fixed ℵ, and nothing forgotten."""
 
-    rule: RS
+    policy: RS
 
     def __init__(self, arms: int, aleph: float) -> None:
         super().__init__(arms, RS(arms), Aspiration(aleph), retention=1.0)
@@ -87,7 +87,7 @@ class SteadySatisficer(Satisficer):
         seen, aleph, arm = self.estimates, self.aspiration.aleph, self.leader.arm
         if rs_value(seen.counts[arm], seen.means[arm], aleph) > self.leader.rival:
             return arm
-        return self.leader.elect(self.rule.score(seen.counts, seen.means, aleph), self.rng)
+        return self.leader.elect(self.policy.score(seen.counts, seen.means, aleph), self.rng)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.estimates.add(arm, reward)

@@ -38,6 +38,7 @@ class ArrayPlan(NamedTuple):
     dtype: np.dtype[Any]
     content: Any
     is_shared: bool = False
+    is_scratch: bool = False
 
 
 def fixed(value: T) -> T:
@@ -55,6 +56,11 @@ def filled(
     """Each run's own array. Sizes may be ``fixed``, and zeros take no memory until written."""
     shape = shape if isinstance(shape, tuple) else (shape,)
     return cast("NDArray[Any]", ArrayPlan(shape, np.dtype(dtype), content))
+
+
+def scratch(array: NDArray[Any]) -> NDArray[Any]:
+    """Mark a `filled` array as one that carries nothing from step to step, so it is not saved."""
+    return cast("NDArray[Any]", cast(ArrayPlan, array)._replace(is_scratch=True))
 
 
 def shared(array: NDArray[Any], columns: int | None = None) -> NDArray[Any]:
@@ -149,11 +155,12 @@ class Rows:
                 self._view(offset, array.shape, array.dtype)[:] = array.content
 
     def attributes(self) -> Iterator[tuple[str, NDArray[Any]]]:
-        """Each attribute by its dotted name, as a writable view with one entry for each row."""
+        """Each attribute by its dotted name, bar scratch, as a view with a value for each row."""
         for name, slot, code in self.template.scalars:
             yield name, self._view(8 * slot, (), np.dtype(code))
         for name, _, array, offset in self.template.arrays:
-            yield name, self._view(offset, array.shape, array.dtype)
+            if not array.is_scratch:
+                yield name, self._view(offset, array.shape, array.dtype)
 
     def _view(self, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
         columns = self.memory[:, offset : offset + math.prod(shape) * dtype.itemsize]

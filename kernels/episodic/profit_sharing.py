@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..array_types import Floats
-from ..compiler.state import State, filled, natural
+from ..compiler.state import State, filled, natural, scratch
 from ..compiler.vector import likely
 from ..numerics.arrays import padded_size
 from .selection import Selection, TabularAgent
@@ -126,10 +126,10 @@ class OnPolicyMonitor(Unmonitored):
         super().__init__()
         self.actions = actions
         self.count = natural()
-        self.visited = filled(states, dtype=np.uint32)
-        self.effective = filled(states, -1, np.int32)
-        self.k = filled(states)
-        self.credits = filled((states, 2))  # to the other rules, and to the effective one
+        self.visited = scratch(filled(states, dtype=np.uint32))
+        self.effective = scratch(filled(states, -1, np.int32))
+        self.k = scratch(filled(states))
+        self.credits = scratch(filled((states, 2)))  # to the other rules, and to the effective one
 
     def note(self, row: Floats, state: int, action: int, credit: float) -> None:
         if self.effective[state] < 0:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..array_types import Floats
-from ..compiler.state import State, filled, fixed
+from ..compiler.state import State, filled, fixed, scratch
 from ..numerics.arrays import ABSENT, boltzmann, padded, padded_row
 from ..numerics.choice import chances_of_best, chances_of_roulette, epsilon_greedy, roulette
 from ..numerics.random import Seeded, Stream
@@ -43,7 +43,7 @@ class EpsilonGreedy(Selection):
 class Softmax(Selection):
     def __init__(self, actions: int, temperature: float) -> None:
         self.coldness = 1 / temperature
-        self.odds = padded(actions)
+        self.odds = scratch(padded(actions))
 
     def choose(self, row: Floats, rng: Stream) -> int:
         boltzmann(row, self.coldness, self.odds)

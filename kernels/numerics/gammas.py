@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..array_types import Floats
-from ..compiler.state import State, fixed
+from ..compiler.state import State, fixed, scratch
 from ..compiler.vector import WIDTH, at_least, fma, lane, load, lowest_bit, sqrt, store
 from .arrays import padded
 from .random import SPARE_BITS, Stream
@@ -21,7 +21,7 @@ class Gammas(State):
     def __init__(self, count: int, prior: float, weight: float = 1.0) -> None:
         self.count, self.prior, self.weight = count, prior, weight
         self.boosted = fixed(prior < 1)  # The method needs a shape of at least 1.
-        self.normals, self.leading, self.draws = padded(count), padded(count), padded(count)
+        self.normals = self.leading = self.draws = scratch(padded(count))
 
     def draw(self, counts: Floats, rng: Stream) -> None:
         """If ``boosted``, each draw is for its shape plus 1; see `logarithm`."""

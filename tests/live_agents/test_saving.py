@@ -86,11 +86,41 @@ def test_a_released_file_goes_on_as_it_did(file):
 
 
 def test_the_current_format_has_samples():
-    assert {file.stem for file in SAVED.glob(f"format-{saving.FORMAT}/*.npz")} >= set(AGENTS)
+    assert {file.stem for file in SAVED.glob(f"format-{saving.FORMAT}/*.npz")} == {*SMALL, *LARGE}
 
 
-def rewritten(path, change):
-    arrays = dict(np.load(SAVED / "format-1/profit-sharing.npz"))
+def test_scratch_arrays_are_not_saved(tmp_path):
+    fastrl.live("lin-ts", arms=2, features=99).save(tmp_path / "agent.npz")
+    saved = np.load(tmp_path / "agent.npz")
+    assert "model.theta" in saved
+    assert not {"bonuses.factorised", "bonuses.scores", "gammas.draws"} & set(saved)
+
+
+def test_an_edited_header_is_refused(tmp_path):
+    def explore(header, arrays):
+        header["settings"]["epsilon"] = 1.0
+
+    with pytest.raises(fastrl.InputError, match="damaged"):
+        fastrl.load_agent(rewritten(tmp_path / "agent.npz", explore, saving.FORMAT))
+
+
+def test_any_damaged_byte_is_refused_or_harmless(tmp_path):
+    file = SAVED / f"format-{saving.FORMAT}/uniform.npz"
+    content, expected = file.read_bytes(), play(fastrl.load_agent(file), 0, 5)
+    refused = 0
+    for position in range(0, len(content), 7):
+        damaged = bytearray(content)
+        damaged[position] ^= 16
+        (tmp_path / "agent.npz").write_bytes(damaged)
+        try:
+            assert play(fastrl.load_agent(tmp_path / "agent.npz"), 0, 5) == expected
+        except fastrl.InputError:
+            refused += 1
+    assert refused > len(content) / 7 / 2
+
+
+def rewritten(path, change, version=1):
+    arrays = dict(np.load(SAVED / f"format-{version}/profit-sharing.npz"))
     header = json.loads(str(arrays["fastrl.json"]))
     change(header, arrays)
     np.savez(path, **arrays | {"fastrl.json": json.dumps(header)})

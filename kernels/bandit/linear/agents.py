@@ -131,19 +131,19 @@ class LinTS(LinearAgent):
 
 
 class LinSatisficer(Explicit):
-    """LinRS and LinSRS, after Yoshii, Minami, Kono and Takahashi: a rule over learned shares."""
+    """LinRS and LinSRS, after Yoshii, Minami, Kono and Takahashi: a policy over learned shares."""
 
     def __init__(
         self,
         model: Regression,
         arms: int,
         warmup: int,
-        rule: Policy,
+        policy: Policy,
         aleph: float,
         reliability: Reliability,
     ) -> None:
         super().__init__(model, arms, warmup)
-        self.rule, self.aleph, self.reliability = rule, aleph, reliability
+        self.policy, self.aleph, self.reliability = policy, aleph, reliability
 
     def see(self, x: Floats) -> None:
         self.model.see(x)
@@ -151,10 +151,10 @@ class LinSatisficer(Explicit):
 
     def choose(self) -> int:
         shares = self.reliability.shares
-        return self.rule.choose(shares, 1.0, self.model.values, self.aleph, self.rng)
+        return self.policy.choose(shares, 1.0, self.model.values, self.aleph, self.rng)
 
     def chances(self, out: Floats) -> None:
-        self.rule.chances(self.reliability.shares, 1.0, self.model.values, self.aleph, out)
+        self.policy.chances(self.reliability.shares, 1.0, self.model.values, self.aleph, out)
 
     def learn(self, arm: int, reward: float) -> None:
         self.reliability.add(self.model.count, arm, self.steps)

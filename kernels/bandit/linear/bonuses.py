@@ -8,7 +8,7 @@ if all were computed.
 import math
 
 from ...array_types import Floats
-from ...compiler.state import State, filled, fixed
+from ...compiler.state import State, filled, fixed, scratch
 from ...compiler.vector import (
     WIDTH,
     at_least,
@@ -75,14 +75,14 @@ class Metric(State):
 
 class Bonuses(State):
     def __init__(self, arms: int, size: int, ridge: float) -> None:
-        self.factors, self.lows = padded(arms), padded(arms)
-        self.scores = padded(arms, 0.0, ABSENT)
+        self.factors = self.lows = scratch(padded(arms))
+        self.scores = scratch(padded(arms, 0.0, ABSENT))
         # A few small forms cost less than the branches that would skip them.
         self.settles_all = fixed(arms * packed_size(size) <= 800)
         self.metric, self.roots = Metric(size), padded(arms, math.sqrt(1 / ridge))  # sqrt(λ)
         self.forms = filled(arms, dtype=int)  # computed since a smaller λ was last sought
         self.pulls_to_retry = filled(arms)
-        self.factorised = filled((size, size))
+        self.factorised = scratch(filled((size, size)))
 
     def score(self, model: Regression) -> Floats:
         """Scores whose greatest are the true best, given `factors`. The rest may be bounds."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from ...array_types import Floats
 from ...compiler.jit import kernel
-from ...compiler.state import State, filled, fixed
+from ...compiler.state import State, filled, fixed, scratch
 from ...compiler.vector import WIDTH, fma, lane, load, prefetch, splat, store, total
 from ...numerics.arrays import UNROLLED
 from .tiles import (
@@ -56,7 +56,7 @@ def read(tiles: Floats, at: int) -> Tile:
 class Inverses(State):
     def __init__(self, arms: int, size: int, ridge: float) -> None:
         self.ridge = ridge
-        self.tiles, self.y = filled((arms, packed_size(size))), filled(size)
+        self.tiles, self.y = filled((arms, packed_size(size))), scratch(filled(size))
         self.compensates, self.carried = False, filled((arms, packed_size(size)))
         self.delay = fixed(1 if size <= SMALL else DELAY)
         # The pending vectors lie side by side, four numbers at a time. Unused places hold 0.

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...array_types import Floats
-from ...compiler.state import State, filled, natural
+from ...compiler.state import State, filled, natural, scratch
 from ...compiler.vector import WIDTH, fma, lane, load, splat, totals
 from ...numerics.arrays import ABSENT, add_scaled, copy, dot, padded, padded_size
 from .inverse import Inverses
@@ -29,7 +29,7 @@ class Regression(State):
         size = padded_size(self.features)
         self.inverses = Inverses(arms, size, ridge)
         self.theta = filled((padded_size(arms), size))
-        self.values = padded(arms, 0.0, ABSENT)
+        self.values = scratch(padded(arms, 0.0, ABSENT))
         self.pulls, self.squared_error = padded(arms), padded(arms)
         self.count = natural()  # of the rows in the batch so far
         self.contexts, self.rewards = filled((batch, size)), filled(batch)

@@ -1,7 +1,7 @@
 """The shares s = softmax(φ x) of LinRS and LinSRS, learned from the agent's own choices."""
 
 from ...array_types import Floats
-from ...compiler.state import State, filled, natural
+from ...compiler.state import State, filled, natural, scratch
 from ...compiler.vector import WIDTH, fma, load, store
 from ...numerics.arrays import ABSENT, boltzmann, padded, padded_size, set_scaled
 from .tiles import Tile, add_outer_products, multiply, zeros
@@ -21,7 +21,8 @@ class Reliability(State):
         self.phi, self.gradient = filled(shape), filled(shape)
         self.past = filled((window, *shape))  # a ring of each batch's part of the gradient
         self.errors = filled((batch, shape[0]))
-        self.logits, self.shares, self.pulls = padded(arms, 0.0, ABSENT), padded(arms), padded(arms)
+        self.logits, self.shares = scratch(padded(arms, 0.0, ABSENT)), scratch(padded(arms))
+        self.pulls = padded(arms)
         self.slot = self.batches = natural()
 
     def see(self, x: Floats) -> None:
