@@ -14,6 +14,7 @@ nav:
       - agents.md
       - environments.md
       - data.md
+      - logs.md
       - own-code.md
       - live.md
       - Rationality: rationality.md

@@ -1,8 +1,9 @@
 """The environments' settings."""
 
 from .arms import Bernoulli, Gaussian
-from .data import Dataset, Log, Table
+from .data import Dataset, Table
 from .linear import Linear
+from .logs import Log
 from .maze import Maze
 from .processes import MDP, Gymnasium
 

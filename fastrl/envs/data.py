@@ -9,12 +9,11 @@ from pydantic import BeforeValidator, Field
 from ..kernels.array_types import Floats
 from ..kernels.bandit import environments
 from ..settings import Environment
-from ..settings.measures import REWARD
 from ..settings.parameters import TableLike
 from ..settings.problems import BanditProblem
 
 if TYPE_CHECKING:
-    from ..inputs.bandits import datasets, logs
+    from ..inputs.bandits import datasets
 
 
 def _listed(value: Any) -> Any:
@@ -39,7 +38,7 @@ Order = Annotated[
 Payoffs = dict[Any, dict[Any, float | tuple[float, ...]]]
 
 
-class _FromTable(Environment):
+class FromTable(Environment):
     family = "bandit"
 
     path: Annotated[TableLike, "a CSV-like or Parquet file, or a DataFrame"] = field(kw_only=False)
@@ -49,7 +48,7 @@ class _FromTable(Environment):
     ] = ()
 
 
-class Dataset(_FromTable):
+class Dataset(FromTable):
     """A labelled table: a row is a context, and by default each class is an arm that pays 1."""
 
     kind = "dataset"
@@ -75,7 +74,7 @@ class Dataset(_FromTable):
         return _problem(rows, self.order)
 
 
-class Table(_FromTable):
+class Table(FromTable):
     """Every arm's reward on every row, used as given."""
 
     kind = "table"
@@ -100,43 +99,6 @@ class Table(_FromTable):
         return _problem(rows, self.order)
 
 
-class Log(_FromTable):
-    """An unbiased replay of logged choices. A step is a row, whether or not it can be used."""
-
-    kind = "log"
-
-    arm: Annotated[Column, "the column of the arm that was chosen"]
-    reward: Annotated[Column, "the column of its reward"]
-    propensity: Annotated[
-        Column | None, "the column of that choice's probability, unless arms were logged uniformly"
-    ] = None
-    contexts: Annotated[Columns, "the context's columns, encoded as a dataset's are"] = ()
-
-    def load(self) -> "LogProblem":
-        from ..inputs.bandits.logs import read_log
-
-        log = read_log(
-            self.path,
-            arm=self.arm,
-            reward=self.reward,
-            propensity=self.propensity,
-            contexts=self.contexts,
-            header=self.header,
-            missing=self.missing,
-        )
-        return LogProblem(
-            arms=log.arms,
-            features=log.contexts.shape[1],
-            is_replay=True,
-            judged_by=REWARD,
-            notes=log.notes,
-            rows=len(log.arm),
-            reward_range=(log.reward.min(), log.reward.max()),
-            log=log,
-            keep=log.propensity.min() / log.propensity,
-        )
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TableProblem(BanditProblem):
     data: "datasets.Rows"
@@ -149,15 +111,6 @@ class TableProblem(BanditProblem):
         if data.classes is None or data.payoffs is None or data.counts is None:
             return table
         return environments.Lottery(table, data.classes, data.payoffs, data.counts)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class LogProblem(BanditProblem):
-    log: "logs.Log"
-    keep: Floats
-
-    def build(self) -> environments.Replay:
-        return environments.Replay(self.log.contexts, self.log.arm, self.log.reward, self.keep)
 
 
 def _problem(data: "datasets.Rows", order: str) -> TableProblem:

@@ -1,7 +1,5 @@
 """Bandit environments. Their draws never depend on the arm chosen, so comparisons are paired."""
 
-import math
-
 import numpy as np
 
 from ..array_types import Floats, Indices, Ints
@@ -136,27 +134,3 @@ class Lottery(Table):
     def pay(self, arm: int) -> float:
         label = self.classes[self.row]
         return float(self.payoffs[label, arm, self.rng.below(self.counts[label, arm])])
-
-
-class Replay(BanditEnvironment):
-    """Logged choices, replayed by rejection sampling (Li, Chu, Langford and Wang, 2011).
-
-    A row is used if the agent picks the logged arm and a coin with chance ``keep[row]`` comes up.
-    With ``keep`` ∝ 1 / propensity, that is equally likely whichever arm the agent picks.
-    """
-
-    def __init__(self, contexts: Floats, arms: Indices, rewards: Floats, keep: Floats) -> None:
-        super().__init__()
-        self.contexts, self.arms = shared(contexts), shared(arms)
-        self.rewards, self.keep = shared(rewards), shared(keep)
-        self.row = -1
-
-    def reset(self) -> Floats:
-        self.row += 1
-        return self.contexts[self.row]  # type: ignore[no-any-return]
-
-    def can_answer(self, arm: int) -> bool:
-        return bool(self.rng.uniform() < self.keep[self.row] and arm == self.arms[self.row])
-
-    def step(self, arm: int) -> tuple[float, float]:
-        return self.rewards[self.row], math.nan
