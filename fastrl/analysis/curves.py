@@ -8,7 +8,7 @@ import pandas as pd
 from ..errors import InputError
 from ..settings.measures import LENGTH, REGRET, REWARD, Measure
 from ..storage.stored import Stored
-from . import intervals, measures
+from . import intervals, logs, measures
 
 MAX_DRAWN_POINTS = 4000
 
@@ -17,6 +17,10 @@ def mean_curves(stored: Stored, groups: "pd.Series[int]", measure: str) -> pd.Da
     """The mean, its interval and the range at each ``t``; ``groups`` maps run ids to groups."""
     parts: list[pd.DataFrame] = []
     kept = None
+    runs = stored.runs
+    found = measures.measured(runs, stored.schema)
+    groups = groups[~groups.index.isin(runs.loc[found.values["void"], "run"])]
+    replays = logs.of_settings(runs, stored.schema, found.values)
     for chunk in stored.curves([measure]):
         position = groups.index.get_indexer(pd.Index(chunk["run"]))
         if kept is None:
@@ -24,11 +28,15 @@ def mean_curves(stored: Stored, groups: "pd.Series[int]", measure: str) -> pd.Da
         wanted = (position >= 0) & chunk[measure].notna().to_numpy()
         if len(kept):
             wanted &= chunk["t"].isin(kept).to_numpy()
+        if len(replays):
+            chunk = chunk.assign(steps=_spans(chunk))
         rows = chunk[wanted].assign(group=groups.to_numpy()[position[wanted]])
         grouped = rows.groupby(["group", "t"])[measure]
         part = grouped.agg(["count", "mean", "min", "max", "var", "skew"]).fillna(0)
         n, variance = part["count"], part.pop("var")
         cubes = part.pop("skew") * variance**1.5 * (n - 1) * (n - 2) / n
+        if len(replays):
+            part["steps"] = rows.groupby(["group", "t"])["steps"].first()
         parts.append(part.assign(squares=variance * (n - 1), cubes=cubes))
         if sum(map(len, parts)) > 3 * len(parts[0]):
             parts = [_merged(parts)]
@@ -38,7 +46,13 @@ def mean_curves(stored: Stored, groups: "pd.Series[int]", measure: str) -> pd.Da
     n = table["count"]
     sd = (table.pop("squares") / (n - 1)) ** 0.5
     skew = (table.pop("cubes") / sd**3 * n / ((n - 1) * (n - 2))).where(n > 2)
-    return table.assign(**intervals.of_mean(table["mean"], sd, skew, n)).reset_index()
+    table = table.assign(**intervals.of_mean(table["mean"], sd, skew, n)).reset_index()
+    if replays.empty:
+        return table
+    steps = table.pop("steps").where(np.full(len(table), measure == REWARD.name))
+    settings = runs[["run", *measures.SETTING]].join(groups.rename("group"), on="run", how="inner")
+    replays = replays.reset_index().merge(settings.drop_duplicates("group")).set_index("group")
+    return logs.widened(table, table[["group"]].join(replays, on="group").assign(steps=steps))
 
 
 def time_to(
@@ -66,8 +80,7 @@ def area(stored: Stored, name: str | None) -> "pd.Series[float]":
 
     def total(chunk: pd.DataFrame) -> "pd.Series[float]":
         chunk = chunk.sort_values(["run", "t"], ignore_index=True)
-        run, heights = chunk["run"], chunk[curve.name]
-        widths = chunk["t"] - chunk["t"].groupby(run).shift(fill_value=0)
+        run, heights, widths = chunk["run"], chunk[curve.name], _spans(chunk)
         if curve.accumulates:
             heights = (heights + heights.groupby(run).shift(fill_value=0)) / 2
         else:
@@ -104,6 +117,11 @@ def _per_run(
     return pd.Series(values, runs.index)
 
 
+def _spans(chunk: pd.DataFrame) -> "pd.Series[int]":
+    """The steps or episodes since each point's previous one."""
+    return chunk["t"] - chunk.sort_values("t").groupby("run")["t"].shift(fill_value=0)
+
+
 def _thinned(points: np.ndarray) -> np.ndarray:
     """Enough points for a linear or a logarithmic axis, or none if all can be kept."""
     if len(points) <= MAX_DRAWN_POINTS:
@@ -125,5 +143,6 @@ def _merged(parts: list[pd.DataFrame]) -> pd.DataFrame:
         squares=rows["squares"] + rows["count"] * shift**2,
         cubes=rows["cubes"] + 3 * rows["squares"] * shift + rows["count"] * shift**3,
     )
-    rules = dict.fromkeys(rows.columns, "sum") | {"mean": "first", "min": "min", "max": "max"}
+    rules = {"mean": "first", "steps": "first", "min": "min", "max": "max"}
+    rules = {name: rules.get(name, "sum") for name in rows.columns}
     return about_pooled_mean.groupby(keys).agg(rules)

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 ALPHA = 0.05
+_AS_NORMAL = 1e6  # values, with which t is as good as normal
 
 
 def half_width(sd: ArrayLike, count: ArrayLike, comparisons: int = 1) -> NDArray[np.float64]:
@@ -42,6 +43,21 @@ def t_test(mean: ArrayLike, sd: ArrayLike, count: ArrayLike) -> NDArray[np.float
     with np.errstate(invalid="ignore", divide="ignore"):
         t = np.abs(np.asarray(mean, float)) * np.sqrt(counts) / np.asarray(sd, float)
     return np.asarray(2 * special.stdtr(counts - 1, -t))
+
+
+def with_shared_variance(
+    sd: ArrayLike, count: ArrayLike, shared: ArrayLike
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The ``sd`` and ``count`` for t, when all values also have an error in common.
+
+    Its variance is known, so it adds degrees of freedom, by Satterthwaite's rule.
+    """
+    sd, count, shared = (np.asarray(each, float) for each in (sd, count, shared))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        own = sd**2 / count
+        effective = np.minimum(1 + (count - 1) * (1 + shared / own) ** 2, _AS_NORMAL)
+    spread = np.sqrt((own + shared) * effective)
+    return np.where(shared == 0, sd, spread), np.where(shared == 0, count, effective)
 
 
 def sign_test(above: NDArray[Any], below: NDArray[Any]) -> NDArray[np.float64]:

@@ -7,8 +7,18 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, suggestion
-from ..settings.measures import GREEDY_LENGTH, LENGTH, REGRET, RETURN, REWARD, Measure, undeclared
+from ..settings.measures import (
+    GREEDY_LENGTH,
+    LENGTH,
+    REGRET,
+    RETURN,
+    REWARD,
+    ROWS_USED,
+    Measure,
+    undeclared,
+)
 from ..storage.schema import Schema
+from . import logs
 
 # A column of `runs`, a curve's name, a value for each run, or None for each environment's default.
 MeasureLike: TypeAlias = "str | pd.Series[float] | None"
@@ -18,7 +28,9 @@ _DECLARATION = "fastrl measure"  # in the attrs of a Series
 
 
 class Measured(NamedTuple):
-    values: pd.DataFrame  # each run's environment, agent, seed, measure (a name), value and failed
+    # Each run's environment, agent, seed, measure (a name) and value; whether it failed or
+    # stalled; and whether it is void, as all of a setting's runs are if one of them stalled.
+    values: pd.DataFrame
     measures: dict[str, Measure]
 
 
@@ -72,10 +84,18 @@ def measured(runs: pd.DataFrame, schema: Schema, measure: MeasureLike = None) ->
         raise InputError(f"a measure is one name or a Series, not {type(measure).__name__}")
     values = np.stack([column.to_numpy(float, na_value=np.nan) for column in columns])
     failed = runs["error"].notna().to_numpy()
+    stalled = logs.stalled(runs, schema)
+    void = unused = np.zeros(len(runs), bool)
+    if ROWS_USED.name in runs and ROWS_USED not in measures:
+        # The runs that did not stall are the lucky ones, so their mean would mislead too.
+        void = stalled.groupby([runs[name] for name in SETTING]).transform("any").to_numpy(bool)
+        unused = (runs[ROWS_USED.name] == 0).to_numpy()
     table = runs[[*SETTING, "seed"]].assign(
         measure=pd.Categorical.from_codes(choice, pd.Index([each.name for each in measures])),
-        value=np.where(failed, np.nan, values[choice, np.arange(len(runs))]),
+        value=np.where(failed | void | unused, np.nan, values[choice, np.arange(len(runs))]),
         failed=failed,
+        stalled=stalled,
+        void=void,
     )
     return Measured(table, {each.name: each for each in measures})
 

@@ -6,7 +6,7 @@ import pandas as pd
 from ..errors import InputError, suggestion
 from ..settings.measures import GREEDY_LENGTH, ROWS_USED, TRUNCATED, Measure
 from ..storage.schema import Schema
-from . import intervals, measures, shape
+from . import intervals, logs, measures, shape
 from .measures import SETTING, Measured, MeasureLike
 
 
@@ -14,6 +14,7 @@ def summarise(runs: pd.DataFrame, schema: Schema, found: Measured) -> pd.DataFra
     table = _ranked(_scored(runs, schema, found), found.measures)
     moments = (table[name] for name in ("mean", "sd", "skew", "count"))
     table = table.assign(**intervals.of_mean(*moments))
+    table = logs.widened(table, logs.of_settings(runs, schema, found.values))
     shown = ["mean", "low", "high", "median", "sd", "min", "max", "missing", "failed"]
     table = table[["measure", "rank", "runs", *shown]]
     counted = {}
@@ -26,6 +27,7 @@ def summarise(runs: pd.DataFrame, schema: Schema, found: Measured) -> pd.DataFra
         table = table.join(runs[SETTING].assign(**counted).groupby(SETTING).sum().astype(int))
     if ROWS_USED.name in runs:
         table = table.join(runs.groupby(SETTING)[ROWS_USED.name].min().fillna(0).astype(int))
+        table = table.join(found.values.groupby(SETTING)["stalled"].sum())
     return table.reset_index()
 
 
@@ -41,7 +43,9 @@ def compare(
     """Paired differences, with Bonferroni's correction over all the sweep's environments."""
     found = measures.measured(runs, schema, measure)
     values = _scored(runs, schema, found)
-    settings = _ranked(values, found.measures).reset_index()
+    settings = _ranked(values, found.measures)
+    noise = logs.row_variance(settings, logs.of_settings(runs, schema, values))
+    settings = settings.assign(row_variance=noise).reset_index()
     sizes = settings.groupby("environment").size()
     if baseline is None:
         baselines = _best(settings)
@@ -54,8 +58,10 @@ def compare(
             raise InputError(f"baseline: there is no setting {baseline!r}; {hint}")
         comparisons = int((sizes - 1).sum())
 
-    names = baselines[SETTING].rename(columns={"agent": "baseline"})
-    table = settings[[*SETTING, "measure"]].merge(names, on="environment")
+    names = baselines[[*SETTING, "row_variance"]].rename(
+        columns={"agent": "baseline", "row_variance": "baseline_variance"}
+    )
+    table = settings[[*SETTING, "measure", "row_variance"]].merge(names, on="environment")
     table = table[table["agent"] != table["baseline"]].set_index(SETTING)
     table = table.join(_differences(values, baselines[SETTING]))
     counts = ["pairs", "missing", "above", "below"]
@@ -66,7 +72,7 @@ def compare(
 def _scored(runs: pd.DataFrame, schema: Schema, found: Measured) -> pd.DataFrame:
     """Add ``ordered``: the value, or infinity for a run that never arrived."""
     values = found.values
-    missing = values["value"].isna() & ~values["failed"]
+    missing = values["value"].isna() & ~values["failed"] & ~values["void"]
     endless = [name for name, measure in found.measures.items() if measure.null == "never"]
     never = missing & values["measure"].isin(endless)
     if GREEDY_LENGTH.name in endless and GREEDY_LENGTH.name in runs:
@@ -88,14 +94,15 @@ def _ranked(values: pd.DataFrame, declared: dict[str, Measure]) -> pd.DataFrame:
         missing=("missing", "sum"),
         never=("never", "sum"),
         failed=("failed", "sum"),
+        void=("void", "any"),
     )
     table["median"] = table["median"].replace(np.inf, np.nan)
     cost = np.where(_direction(table["measure"], declared) < 0, table["mean"], -table["mean"])
     # A setting that arrives once, by a short way, must not beat one that always arrives.
     never_share = table["never"] / (table["runs"] - table["failed"])
-    order = np.lexsort((cost, never_share, table["count"] == 0))
+    order = np.lexsort((cost, never_share, table["count"] == 0, table["void"]))
     ranks = table.iloc[order].groupby("environment").cumcount() + 1
-    return table.assign(rank=ranks)
+    return table.assign(rank=ranks.reindex(table.index).mask(table["void"]))
 
 
 def _direction(names: "pd.Series[str]", declared: dict[str, Measure]) -> np.ndarray:
@@ -133,15 +140,18 @@ def _differences(values: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
 def _tested(table: pd.DataFrame, comparisons: int, declared: dict[str, Measure]) -> pd.DataFrame:
     difference, sd, pairs = table["difference"], table["sd"], table["pairs"]
     above, below = table["above"].to_numpy(), table["below"].to_numpy()
+    # Rows that both settings used only bring them closer, so the sum errs on the wide side.
+    shared = table["row_variance"] + table["baseline_variance"]
     # t has no answer when a run never arrives, or when every seed gives the same difference.
-    constant = sd <= 1e-12 * difference.abs()
-    by_sign = constant | (table["missing"] > 0)
+    constant = (sd <= 1e-12 * difference.abs()) & (shared == 0)
+    by_sign = constant | (table["missing"] > 0) & (shared == 0)
+    spread, count = intervals.with_shared_variance(sd, pairs, shared)
     p = np.where(
-        by_sign, intervals.sign_test(above, below), intervals.t_test(difference, sd, pairs)
+        by_sign, intervals.sign_test(above, below), intervals.t_test(difference, spread, count)
     )
     p = np.minimum(p * comparisons, 1)
     significant = p < intervals.ALPHA
-    half = intervals.half_width(sd, pairs, comparisons)
+    half = intervals.half_width(spread, count, comparisons)
     half[constant & (difference != 0) & ~significant] = np.nan
 
     sign = np.where(by_sign, np.sign(above - below), np.sign(difference))

@@ -50,7 +50,8 @@ def draw(
         look: dict[str, Any] = {"color": colour, "marker": marker, "zorder": 2.4 - len(names) / 100}
         handles += ax.plot(line["t"], line["mean"], lw=1.4, label=name, **look)
         ax.fill_between(line["t"], line[low], line[high], color=colour, alpha=0.16, lw=0)
-        names.append(name if len(line) else f"{name} (no values)")
+        why = "stalled" if pd.isna(chosen.at[group, "rank"]) else "no values"
+        names.append(name if len(line) else f"{name} ({why})")
 
     others = chosen.index[~chosen["named"]]
     if background := [lines[group][["t", "mean"]].to_numpy() for group in others if group in lines]:

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from ..analysis import shape
 from ..analysis.measures import SETTING
-from ..settings.measures import Measure
+from ..settings.measures import ROWS_USED, Measure
 from . import style
 
 MAX_ROWS = 20
@@ -37,19 +37,21 @@ def draw(ax: Axes, settings: pd.DataFrame, measure: Measure, values: pd.DataFram
     if runs["value"].min() > 0 and runs["value"].max() > 30 * runs["value"].min():
         ax.set_xscale("log")
     ax.autoscale_view()
-    ax.set_xlim(ax.get_xlim())  # the runs set the scale, which a wide interval would flatten
+    if ROWS_USED.name not in shown:  # On a log, runs may agree far better than is known.
+        ax.set_xlim(ax.get_xlim())  # the runs set the scale, which a wide interval would flatten
     ax.hlines(shown.index, shown["low"], shown["high"], color=style.COLOURS[1], lw=1.6)
 
     never = "never" if measure.null == "never" else "missing"
     for row, (missing, failed) in enumerate(zip(shown["missing"], shown["failed"], strict=True)):
         counts = [f"{n:,} {word}" for n, word in ((missing, never), (failed, "failed")) if n]
+        counts += ["stalled"] * int(pd.isna(shown["rank"].iloc[row]))
         if counts:
             where = ax.get_yaxis_transform()
             ax.text(1.01, row, ", ".join(counts), transform=where, va="center", fontsize=8)
 
     names, note = shown["name"], "Dots: runs; box: quartiles; diamond: mean and 95% interval"
     if len(shown) < len(settings):
-        names = "#" + shown["rank"].astype(str) + "  " + names
+        names = shown["rank"].map("#{:.0f}  ".format, na_action="ignore").fillna("") + names
         note += f"\n{len(shown)} of {len(settings):,} settings, from the best to the worst"
     style.name_ticks(ax.yaxis, shown.index, names)
     ax.tick_params(axis="y", labelsize=8, length=0)

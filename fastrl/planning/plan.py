@@ -10,7 +10,7 @@ from ..interrupts import interruptibly
 from ..kernels.array_types import Ints
 from ..settings import Agent, Environment
 from ..settings.measures import Measure
-from ..settings.problems import Horizon, Problem
+from ..settings.problems import Horizon, LogFacts, Problem
 from . import ids, limits
 from .blocks import read_blocks
 from .horizons import count_points, horizon_for
@@ -40,6 +40,7 @@ class Stage:
     key: int
     notes: str
     judged_by: Measure | None
+    log: LogFacts | None
     groups: list[Group]
     kept: Problem | None
 
@@ -97,7 +98,8 @@ class Plan:
         self._room -= problem.nbytes * keep
         groups = self._groups(problem)
         kept = problem if keep else None
-        return Stage(environment, horizon, key, problem.notes, problem.judged_by, groups, kept)
+        about = problem.notes, problem.judged_by, problem.log
+        return Stage(environment, horizon, key, *about, groups, kept)
 
     def _groups(self, problem: Problem) -> list[Group]:
         members: dict[tuple[object, ...], list[int]] = {}

@@ -33,7 +33,7 @@ def write_report(stored: Stored, folder: str | Path | None = None) -> Path:
     tables.write_csv(summary, folder / "summary.csv")
     tables.write_csv(comparison, folder / "comparison.csv")
 
-    notes = list(stored.info.notes)
+    notes = [*tables.log_notes(summary), *stored.info.notes]
     paths = drawing.save_figures(stored, folder / "figures")
     try:
         paths += _save_maze(stored, folder / "figures")
@@ -114,7 +114,7 @@ def _grid(table: pd.DataFrame, columns: list[str], total: int) -> dict[str, Any]
     for name in columns:
         values = table[name]
         if pd.api.types.is_numeric_dtype(values):
-            write = tables.number if values.dtype.kind == "f" else "{:,}".format
+            write = tables.number if values.dtype.kind == "f" and name != "rank" else _whole
             cells.append([(write(value), value) for value in values])
         else:
             cells.append([(printable(value, 200), None) for value in values])
@@ -126,6 +126,10 @@ def _grid(table: pd.DataFrame, columns: list[str], total: int) -> dict[str, Any]
     measures = ", ".join(table["measure"].unique())
     rows = list(zip(*cells, strict=True))
     return {"headings": headings, "rows": rows, "total": total, "measures": measures}
+
+
+def _whole(value: float) -> str:
+    return tables.NULL if pd.isna(value) else f"{int(value):,}"
 
 
 def _template(name: str) -> jinja2.Template:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..settings.measures import ROWS_USED
 from ..storage.stored import Stored
 from ..text import counted
 
 NULL = "–"
 # Columns of the summary that are worth showing only when they count something.
-CAVEATS = ("rows_used", "missing", "never_arrived", "truncated", "failed")
+CAVEATS = ("rows_used", "stalled", "missing", "never_arrived", "truncated", "failed")
 
 
 def number(value: float) -> str:
@@ -46,8 +47,29 @@ def leaders(summary: pd.DataFrame, rows: int, environments: int) -> pd.DataFrame
     """About ``rows`` rows: the best settings of the first ``environments``, best first."""
     shown = summary["environment"].drop_duplicates().head(environments)
     each = max(rows // max(len(shown), 1), 1)
-    best = summary[summary["environment"].isin(shown) & (summary["rank"] <= each)]
-    return best.sort_values(["environment", "rank"])
+    ordered = summary[summary["environment"].isin(shown)].sort_values(["environment", "rank"])
+    return ordered.groupby("environment").head(each)
+
+
+def log_notes(summary: pd.DataFrame) -> list[str]:
+    """What a reader must know of a summary's rows that come from a log."""
+    if ROWS_USED.name not in summary:
+        return []
+    on_log = summary[summary[ROWS_USED.name] > 0]
+    notes = []
+    if on_log["low"].notna().any():
+        notes.append("On a log, intervals include its rows' own noise, which no seeds can remove.")
+    if (on_log["low"].isna() & on_log["sd"].notna()).any():
+        notes.append(
+            "A log gives no interval if its rewards are all equal, or if fastrl 0.1 stored the"
+            " runs: the noise of its rows is then unknown."
+        )
+    if summary["stalled"].any():
+        notes.append(
+            "A setting that stalled is not ranked: it used far fewer rows than replay should give"
+            " it, because the log lacks the arms it asked for or the propensities are wrong."
+        )
+    return notes
 
 
 def caveats(summary: pd.DataFrame) -> list[str]:

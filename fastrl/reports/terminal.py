@@ -43,6 +43,8 @@ def print_summary(stored: Stored) -> None:
         better = found.measures[measure].better
         console.print(f"\n{printable(environment)}: {measure} ({better} is better)")
         console.print(_table(rows))
+    for note in tables.log_notes(summary):
+        console.print(note)
     if hidden := len(summary) - len(shown):
         console.print(f"\n{counted(hidden, 'more row')} in the report and results.summary()")
 

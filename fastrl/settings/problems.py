@@ -22,6 +22,18 @@ class Horizon:
     points: NDArray[np.int64]  # when to record: increasing, and ending at `length`
 
 
+@dataclass(frozen=True)
+class LogFacts:
+    """What the statistics of a replay need to know of its log."""
+
+    rows: int
+    share: float  # of the rows offered, that any agent should get to use
+    is_ordered: bool  # whether every seed meets the rows in the same order
+    least: float  # of the rewards
+    most: float
+    dispersion: float  # their variance, over that of a coin with the same mean and range
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Problem:
     family: ClassVar[Family]
@@ -33,6 +45,7 @@ class Problem:
     reward_range: tuple[float, float] | None = None  # None if unknown
     measures: tuple[str, ...] = ()
     judged_by: Measure | None = None  # the curve to rank by, if that is known before any run
+    log: LogFacts | None = None  # if it replays one
 
     @property
     def nbytes(self) -> int:
@@ -50,7 +63,10 @@ class BanditProblem(Problem):
     arms: int
     features: int = 0
     knows_means: bool = False
-    is_replay: bool = False
+
+    @property
+    def is_replay(self) -> bool:
+        return self.log is not None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

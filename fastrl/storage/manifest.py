@@ -14,7 +14,7 @@ from ..planning.spec import Band, Unit
 from ..registry import BUILT_IN, S, built_in
 from ..settings import Settings
 from ..settings.measures import Measure
-from ..settings.problems import Family
+from ..settings.problems import Family, LogFacts
 from ..user_code.references import is_reference
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class StoredEnvironment(StoredSetting):
     length: int  # the horizon
     family: Family
     judged_by: str | None  # the curve to rank by, if that was known before any run
+    log: LogFacts | None = None  # None also for a log of format 1, which did not store them
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ def describe(plan: "Plan") -> Manifest:
             length=stage.horizon.length,
             family=stage.environment.settings.family,
             judged_by=stage.judged_by.name if stage.judged_by else None,
+            log=stage.log,
         )
         for stage in plan.stages
     ]

@@ -36,6 +36,7 @@ class Run(State):
         arm = valid_choice(self.agent.select(x), self.arms)
         if not self.environment.can_answer(arm):
             self.unanswered += 1
+            self.regret = math.nan  # unknown, even if no step is ever answered
             return
         reward, regret = self.environment.step(arm)
         self.regret += regret

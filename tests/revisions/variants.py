@@ -80,10 +80,13 @@ ENVIRONMENTS = {
         {"path": LOG, "propensity": "chance"},
         {"contexts": ["x", "z"]},
         {"contexts": ["x", "z"], "missing": [99]},
+        {"contexts": ["x"], "order": "shuffle", "drop": ["z"]},
+        {"order": "given"},
+        {"order": "sample"},
     ),
 }
 # These say only how a file is read, and the readers' tests hold their right values.
-ABOUT_FILES = {"header", "scenario", "problem"}
+ABOUT_FILES = {"header", "encoding", "text", "scenario", "problem"}
 
 # Agents' settings that take other code than any one change does, with the sizes that call for it.
 _MANY_ARMS, _TWO_ARMS = {"arms": 40}, {"arms": 2}
