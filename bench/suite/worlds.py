@@ -106,7 +106,7 @@ class Dataset:
 
     def environment(self, length: int) -> envs.Table:
         data = self.dataset.load().data
-        return envs.Table(contexts=data.contexts, rewards=data.rewards)
+        return envs.Table(contexts=data.contexts, rewards=data.rewards, order="sample")
 
     def rows(self, count: int) -> tuple[Floats, Floats]:
         data = self.dataset.load().data

@@ -31,10 +31,9 @@ Columns = Annotated[tuple[Column, ...], BeforeValidator(_listed)]
 Values = Annotated[
     np.ndarray | tuple[Column, ...], Field(union_mode="left_to_right"), BeforeValidator(_as_array)
 ]
-Order = Annotated[
-    Literal["sample", "shuffle", "given"],
-    "rows with replacement, or each once: shuffled or as given",
-]
+Order = Literal["sample", "shuffle", "given"]
+Encoding = Annotated[str, "of a text file, such as 'cp932'; it is never guessed"]
+Text = Annotated[Columns, "columns to take as categories, exactly as typed"]
 Payoffs = dict[Any, dict[Any, float | tuple[float, ...]]]
 
 
@@ -42,10 +41,15 @@ class FromTable(Environment):
     family = "bandit"
 
     path: Annotated[TableLike, "a CSV-like or Parquet file, or a DataFrame"] = field(kw_only=False)
-    header: Annotated[bool, "whether the first row names the columns"] = True
+    header: Annotated[
+        bool | None,
+        "whether the first row names the columns; by default it must look as if it does",
+    ] = None
     missing: Annotated[
         tuple[str | int | float, ...], BeforeValidator(_listed), "more marks that mean missing"
     ] = ()
+    encoding: Encoding = "utf-8"
+    text: Text = ()
 
 
 class Dataset(FromTable):
@@ -58,7 +62,7 @@ class Dataset(FromTable):
     payoffs: Annotated[
         Payoffs | None, "by arm, then class: a reward, or a list of equally likely ones"
     ] = None
-    order: Order = "sample"
+    order: Annotated[Order, "rows with replacement, or each once: shuffled or as given"] = "shuffle"
 
     def load(self) -> "TableProblem":
         from ..inputs.bandits.datasets import read_dataset
@@ -69,6 +73,8 @@ class Dataset(FromTable):
             header=self.header,
             drop=self.drop,
             missing=self.missing,
+            encoding=self.encoding,
+            text=self.text,
             payoffs=self.payoffs,
         )
         return _problem(rows, self.order)
@@ -84,7 +90,9 @@ class Table(FromTable):
     )
     contexts: Annotated[Values, "an array of rows x features, or columns of path"] = ()
     rewards: Annotated[Values, "an array of rows x arms, or columns of path"]
-    order: Order = "sample"
+    order: Annotated[
+        Order | None, "as a dataset's; by default 'shuffle' with contexts, and 'sample' without"
+    ] = None
 
     def load(self) -> "TableProblem":
         from ..inputs.bandits.datasets import read_rewards
@@ -95,8 +103,11 @@ class Table(FromTable):
             rewards=self.rewards,
             header=self.header,
             missing=self.missing,
+            encoding=self.encoding,
+            text=self.text,
         )
-        return _problem(rows, self.order)
+        # An agent that met a context again could recall its rewards, and not have to predict them.
+        return _problem(rows, self.order or ("shuffle" if len(self.contexts) else "sample"))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

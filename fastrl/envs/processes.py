@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from ..kernels.episodic import environments
 from ..settings import Environment
+from ..settings.identity import identify
 from ..settings.parameters import Count, TableLike
 from ..settings.problems import EpisodicProblem, default_max_steps
+from .data import Encoding, Text
 
 if TYPE_CHECKING:
     from ..inputs.transitions import Transitions
@@ -24,11 +26,22 @@ class MDP(Environment):
     max_steps: Annotated[
         Count | None, "where an episode is cut; by default 1,000 x states, and at least 100,000"
     ] = None
+    encoding: Encoding = "utf-8"
+    text: Text = ()
+
+    def identity(self) -> str:
+        """Stored runs are repeated by identity, so an unused way of reading is no part of it."""
+        values = self.values()
+        for name in "encoding", "text":
+            if values[name] == self.parameters()[name].default:
+                del values[name]
+        return identify(self._code(), values)
 
     def load(self) -> "MDPProblem":
         from ..inputs.transitions import read_mdp
 
-        return _problem(read_mdp(self.path, self.start), self.max_steps)
+        table = read_mdp(self.path, self.start, encoding=self.encoding, text=self.text)
+        return _problem(table, self.max_steps)
 
 
 class Gymnasium(Environment):

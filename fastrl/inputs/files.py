@@ -1,5 +1,7 @@
 """Opening a user's file, and the limits on its size."""
 
+import codecs
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,14 +22,35 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
+    """A table's file as text, decompressed if its name calls for that."""
+    import pyarrow as pa
+
+    try:
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        file = io.TextIOWrapper(pa.input_stream(path), encoding=codec)
+    except (LookupError, ValueError):
+        raise InputError(f"encoding: {encoding!r} is not one of Python's text encodings") from None
+    try:
+        with file:
+            yield file
     except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+        raise InputError(
+            f"{path} is not {encoding.upper()} text; save it as UTF-8, or name its encoding, as in "
+            '`encoding = "cp1252"` (Western), "cp932" (Japanese) or "utf-16"'
+        ) from None
 
 
 def read_lines(path: Path) -> list[str]:
-    """The lines of a text file, without their endings."""
-    with reading(path):
-        return path.read_text(encoding="utf-8-sig").split("\n")
+    """The lines of a UTF-8 file, without their endings."""
+    try:
+        with reading(path):
+            return path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
 def check_cells(cells: int, origin: object) -> None:

@@ -1,5 +1,6 @@
 """Tabular environments as lists of transitions: from a user's table, or from Gymnasium."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,12 +14,12 @@ from ..kernels.array_types import Floats
 from .mazes.grids import MAX_STATES
 from .tables.columns import Column
 from .tables.spellings import Mask, name_key
-from .tables.table import Table, TableLike, open_table
+from .tables.table import Selection, Table, TableLike, open_table
 
 MAX_RULES = 4 * MAX_STATES
 _TOLERANCE = 1e-5  # lets 0.333333 stand for a third
 _HEADERS = {
-    "state": "state s from fromstate currentstate path",
+    "state": "state s from fromstate currentstate source",
     "action": "action a",
     "next state": "nextstate next to tostate newstate successor statenext snext stateprime sprime",
     "probability": "probability prob p transitionprobability",
@@ -43,28 +44,38 @@ class Transitions:
     max_steps: int | None = None  # the environment's own limit
 
 
-def read_mdp(path: TableLike, start: int | str | None = None) -> Transitions:
+def read_mdp(
+    path: TableLike,
+    start: int | str | None = None,
+    *,
+    encoding: str = "utf-8",
+    text: Selection = (),
+) -> Transitions:
     """Read a table of state, action, next state, probability, reward and terminal.
 
     States and actions are numbered in sorted order. ``start`` defaults to the first row's state.
     """
-    table = open_table(path)
+    table = open_table(path, encoding=encoding, text=text)
     state, action, after, probability, reward, terminal = (
         _find_column(table, role) for role in _HEADERS
     )
     both = pd.concat([state.cells.astype("str"), after.cells.astype("str")])
-    states = Column(f"{state.name} or {after.name}", both, state.origin).labels()
+    as_typed = state.is_text or after.is_text
+    states = Column(f"{state.name} or {after.name}", both, state.origin, as_typed).labels()
     actions = action.labels()
     outcomes = pd.DataFrame(index=state.cells.index)
     for role, column, values in (
         ("state", state, states.codes[: len(table)]),
         ("action", action, actions.codes),
         ("after", after, states.codes[len(table) :]),
-        ("probability", probability, probability.numbers()),
-        ("reward", reward, reward.numbers()),
-        ("terminal", terminal, terminal.numbers()),
+        ("probability", probability, probability.numbers("write it as 0.25 or 1/4")),
+        ("reward", reward, reward.numbers("write it as 0 or -1.5")),
+        ("terminal", terminal, terminal.numbers("write true, false, 1 or 0")),
     ):
-        column.refuse(np.isnan(values) if values.dtype.kind == "f" else values < 0, "is missing")
+        if values.dtype.kind == "f":
+            column.refuse(np.isnan(values), "is missing")
+        else:
+            column.refuse(values < 0, "is missing; if it is a name, list the column in `text`")
         outcomes[role] = values
     probability.refuse(
         ~outcomes["probability"].between(0, 1 + _TOLERANCE).to_numpy(), "is not from 0 to 1"
@@ -118,6 +129,8 @@ def read_gymnasium(id: str, options: Mapping[str, Any]) -> Transitions:
             id, "transition", range(env.observation_space.n), range(env.action_space.n)
         )
         start_chances = np.asarray(env.initial_state_distrib, np.float64)
+        is_lake = type(env).__name__ == "FrozenLakeEnv"
+        goals = np.flatnonzero(env.desc == b"G") if is_lake else None
         limit = made.spec.max_episode_steps if made.spec else None
     if not (outcomes["probability"] >= 0).all() or not np.isfinite(outcomes["reward"]).all():
         raise InputError(
@@ -125,6 +138,8 @@ def read_gymnasium(id: str, options: Mapping[str, Any]) -> Transitions:
         )
     if not np.isclose(start_chances.sum(), 1):
         raise InputError(f"{id}: the options {dict(options)} leave no state to start in")
+    if goals is not None:
+        _check_lake(outcomes, np.flatnonzero(start_chances), goals, naming)
     return _assemble(outcomes, start_chances, naming, limit)
 
 
@@ -142,13 +157,19 @@ class _Naming:
 
 
 def _find_column(table: Table, role: str) -> Column:
-    keys = [name_key(column.name.replace("'", "prime")) for column in table.columns]
+    keys = [name_key(re.sub(r"['’′`´]|(?<=^s)_$", "prime", each.name)) for each in table.columns]
     for key in _HEADERS[role].split():
         if keys.count(key) == 1:
             return table.columns[keys.index(key)]
+    advice = ""
+    if role == "terminal":
+        advice = "; a task must have episodes, so add that column, true on the rows that end one"
+    elif twins := [key for key in _HEADERS[role].split() if key in keys]:
+        last = table.columns[len(keys) - 1 - keys[::-1].index(twins[0])]
+        advice = f"; {last.name!r} reads as a second {role}, so rename it"
     raise InputError(
-        f"{table.name} needs one column named {role!r}; the columns must be "
-        f"{', '.join(_HEADERS)}, but they are {', '.join(c.name for c in table.columns[:20])}"
+        f"{table.name} needs one column named {role!r}; the columns must be {', '.join(_HEADERS)}, "
+        f"but they are {', '.join(column.name for column in table.columns[:20])}{advice}"
     )
 
 
@@ -217,22 +238,39 @@ def _unlisted_rules(
         raise InputError(
             f"{naming.place(row)}: state {naming.states[state]!r} has no row for action "
             f"{naming.actions[int(listed[state].argmin())]!r}; a state needs every action, "
-            "unless it is not the start and only terminal rows lead to it"
+            "unless it is not the start and only terminal rows lead to it; where an action is "
+            "not allowed, give it the rows of one that is"
         )
     return np.flatnonzero(~listed)
 
 
 def _check_ending(outcomes: pd.DataFrame, starts: NDArray[np.intp], naming: _Naming) -> None:
-    from scipy.sparse import csgraph, csr_array
-
-    end = len(naming.states)  # one more node, where every terminal outcome leads
-    targets = outcomes["after"].mask(outcomes["terminal"], end)
-    backwards = csr_array(
-        (np.ones(len(outcomes)), (targets, outcomes["state"])), shape=(end + 1, end + 1)
-    )
-    can_end = csgraph.breadth_first_order(backwards, end, return_predecessors=False)
-    if (stuck := np.setdiff1d(starts, can_end)).size:
+    if (stuck := np.setdiff1d(starts, _can_end(outcomes, len(naming.states)))).size:
         raise InputError(
             f"{naming.table}: no terminal transition can be reached from the start, "
             f"state {naming.states[stuck[0]]!r}, so no episode would end"
         )
+
+
+def _check_lake(
+    outcomes: pd.DataFrame, starts: NDArray[np.intp], goals: NDArray[np.intp], naming: _Naming
+) -> None:
+    """A hole ends an episode too, so a lake can have an ending and still no way to win."""
+    if not goals.size:
+        raise InputError(f"{naming.table}: the map has no goal; mark one G in desc")
+    safe = ~outcomes["terminal"] | outcomes["after"].isin(goals)
+    winning = _can_end(outcomes[safe & (outcomes["probability"] > 0)], len(naming.states))
+    if not np.isin(starts, winning).any():
+        raise InputError(f"{naming.table}: G cannot be reached from S; holes separate them")
+
+
+def _can_end(outcomes: pd.DataFrame, states: int) -> NDArray[np.int32]:
+    """The states from which these outcomes lead to a terminal one."""
+    from scipy.sparse import csgraph, csr_array
+
+    end = states  # one more node, where every terminal outcome leads
+    targets = outcomes["after"].mask(outcomes["terminal"], end)
+    backwards = csr_array(
+        (np.ones(len(outcomes)), (targets, outcomes["state"])), shape=(end + 1, end + 1)
+    )
+    return csgraph.breadth_first_order(backwards, end, return_predecessors=False)

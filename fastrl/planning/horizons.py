@@ -41,6 +41,7 @@ def horizon_for(spec: Spec, problem: Problem) -> Horizon:
     if problem.rows is not None and length > problem.rows:
         raise InputError(
             f"steps: it goes through its {problem.rows:,} rows once, so {length:,} steps are too"
-            " many; leave steps out to use every row"
+            ' many; leave steps out to use every row, or set order = "sample" to repeat rows,'
+            " which an agent can then learn by heart"
         )
     return make_horizon(spec.unit, length, spec.record_every)

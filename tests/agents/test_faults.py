@@ -92,7 +92,7 @@ def test_a_dataset_of_epoch_seconds_just_works():
         taxi_times(np.random.default_rng(0), 500), columns=["start", "end", "riders"]
     )
     table["shared"] = np.where(table["riders"] > 3, "yes", "no")
-    environment = {"kind": "dataset", "path": table, "target": "shared"}
+    environment = {"kind": "dataset", "path": table, "target": "shared", "order": "sample"}
     runs = simulate({"kind": "lin-ucb"}, environment, steps=3000).runs
     assert runs["final_reward"].item() > 0.95
 
@@ -226,5 +226,6 @@ def test_a_long_run_on_one_hot_columns_stays_accurate():
     rng = np.random.default_rng(0)
     contexts = np.c_[np.eye(3)[rng.integers(3, size=300)], np.eye(2)[rng.integers(2, size=300)]]
     table = {"kind": "table", "contexts": contexts, "rewards": rng.random((300, 2)) * [1, 0.1]}
+    table["order"] = "sample"
     runs = simulate({"kind": "lin-ucb", "ridge": 0.01}, table, steps=3_000_000).runs
     assert runs["total_steps"].item() == 3_000_000

@@ -1,8 +1,7 @@
 """Tables that give every arm's reward on every row: labelled data, or the rewards themselves."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,14 @@ from ...errors import InputError
 from ...kernels.array_types import Floats
 from ..files import check_encoded
 from ..tables.columns import Column, Labels
-from ..tables.spellings import Mask
+from ..tables.spellings import Mask, parse_numbers
 from ..tables.table import Marks, Selection, Table, TableLike, open_table
 from .features import check_levels, encode
 
 Payoffs = Mapping[Any, Mapping[Any, float | Sequence[float]]]  # arm, then class
 
 _FEW_GRADES = 50  # so many numbers with decimals may still be classes, as half stars are
+_FEW_ROWS = 4  # so many rewards may rise by one by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +38,20 @@ def read_dataset(
     path: TableLike,
     *,
     target: str | int,
-    header: bool = True,
+    header: bool | None = None,
     drop: Selection = (),
     missing: Marks = (),
+    encoding: str = "utf-8",
+    text: Selection = (),
     payoffs: Payoffs | None = None,
 ) -> Rows:
     """A labelled table as a bandit. By default each class is an arm that pays 1 when right."""
-    table = open_table(path, header=header, missing=missing)
-    label = table.column(target, "target")
-    table = table.keep(label.labels().codes >= 0, f"with no {label.name!r}")
+    table = open_table(path, header=header, missing=missing, encoding=encoding, text=text)
     label = table.column(target, "target")
     classes = label.labels()
+    labelled = classes.codes >= 0
+    table = table.keep(labelled, f"with no {label.name!r}")
+    label, classes = table.column(target, "target"), replace(classes, codes=classes.codes[labelled])
     _check_classes(label, classes)
     if payoffs is None:
         arms = classes.names
@@ -75,14 +78,18 @@ def read_rewards(
     *,
     contexts: Selection | ArrayLike | None,
     rewards: Selection | ArrayLike,
-    header: bool = True,
+    header: bool | None = None,
     missing: Marks = (),
+    encoding: str = "utf-8",
+    text: Selection = (),
 ) -> Rows:
     """Contexts and rewards as given: each a 2-D array, or a selection of ``path``'s columns.
 
     A missing value is refused, unless ``missing`` is given: then its row is dropped.
     """
-    table = None if path is None else open_table(path, header=header, missing=missing)
+    table = None
+    if path is not None:
+        table = open_table(path, header=header, missing=missing, encoding=encoding, text=text)
     paid = _matrix(rewards, table, "rewards", bool(missing))
     check_arms(paid.shape[1], "rewards")
     if contexts is None or (isinstance(contexts, Sequence) and not contexts):
@@ -116,10 +123,11 @@ def check_arms(count: int, subject: str) -> None:
 def _check_classes(target: Column, classes: Labels) -> None:
     advice = "the target must hold classes, not measurements"
     check_levels(target, classes, advice)
-    if sum(bool(re.fullmatch(r"-?\d+\.\d+", name)) for name in classes.names) > _FEW_GRADES:
+    numbers = parse_numbers(pd.Series(classes.names, dtype="str"))
+    if (np.modf(numbers)[0] ** 2 > 0).sum() > _FEW_GRADES and not target.is_text:
         raise InputError(
             f"{target.origin.name}: column {target.name!r} has {len(classes.names)} distinct "
-            f"numbers with decimals; {advice}"
+            f"numbers with decimals; {advice} (if they are classes, list it in `text`)"
         )
 
 
@@ -131,7 +139,9 @@ def _payoff_table(payoffs: Payoffs, classes: Labels) -> tuple[Floats, NDArray[np
             amounts = _floats(payoff, f"payoffs.{name}.{label}").ravel()
             if not amounts.size or not np.isfinite(amounts).all():
                 raise InputError(f"payoffs.{name}.{label} must be finite numbers, not {payoff}")
-            if (position := classes.find(label)) is not None:
+            position = classes.find(label)
+            # A class's own name outranks another spelling, as 1.10 may be of 1.1.
+            if position is not None and (str(label) in classes.names or not counts[position, arm]):
                 listed[position, arm], counts[position, arm] = amounts, amounts.size
         if not counts[:, arm].all():
             raise InputError(
@@ -157,10 +167,22 @@ def _matrix(given: Any, table: Table | None, role: str, gaps: bool) -> Floats:
     check_encoded(len(table), len(columns), table.name)
     matrix = np.empty((len(table), len(columns)))
     for position, column in enumerate(columns):
+        if column.is_text:
+            raise InputError(f"{role} must be numbers, but `text` lists column {column.name!r}")
         matrix[:, position] = numbers = column.numbers()
+        if role == "rewards" and column is table.columns[0] and not {0, column.name} & {*items}:
+            _refuse_counter(column, numbers)
         if not gaps:
             refuse_missing(column, np.isnan(numbers))
     return matrix
+
+
+def _refuse_counter(column: Column, numbers: Floats) -> None:
+    if len(numbers) > _FEW_ROWS and (np.diff(numbers) == 1).all():
+        raise InputError(
+            f"rewards: column {column.name!r} of {column.origin.name} counts the rows; "
+            'leave it out, as "1:" does, or give its name if it is an arm'
+        )
 
 
 def _array(given: Any, role: str) -> Floats:

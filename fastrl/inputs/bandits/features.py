@@ -1,6 +1,5 @@
 """Turning a table's columns into the contexts of a linear bandit."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -27,9 +26,10 @@ def encode(table: Table, columns: Sequence[Column], *, beside: int) -> tuple[Flo
     """
     encoded: list[Encoded] = []
     done: defaultdict[str, list[str]] = defaultdict(list)
-    widest, most = "", 0
+    widest, most, index = "", 0, table.index
     for column in columns:
-        parts, steps = _encode_column(column, first=column is table.columns[0])
+        is_index = column is index and not column.is_text
+        parts, steps = ([], ["row index ({}) dropped"]) if is_index else _encode_column(column)
         encoded += parts
         for step in steps:
             done[step].append(column.name or "unnamed")
@@ -61,10 +61,8 @@ def check_levels(column: Column, labels: Labels, advice: str) -> None:
         )
 
 
-def _encode_column(column: Column, *, first: bool) -> tuple[list[Encoded], list[str]]:
+def _encode_column(column: Column) -> tuple[list[Encoded], list[str]]:
     """The column's features, and the steps taken, each with a place for the names of columns."""
-    if first and re.fullmatch("|Unnamed: 0", column.name) and column.cells.is_unique:
-        return [], ["row index ({}) dropped"]
     kind, values = column.values()
     encoded: list[Encoded] = []
     steps = []

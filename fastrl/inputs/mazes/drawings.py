@@ -68,6 +68,13 @@ def parse_string(text: str) -> Drawing:
 def parse_rows(lines: Sequence[str], name: str) -> Drawing:
     """A maze from its rows of text. Indentation and blank lines are ignored."""
     legend = "use . for floor, # for wall, S for the start and G for a goal"
+    used = set().union(*map(str.strip, lines))
+    if "F" in used and used <= set("SFHG"):
+        legend = 'for a FrozenLake, use kind = "gymnasium" with options = { desc = [its rows] }'
+    elif {"0", "1"} <= used:
+        legend = f"a grid of 0 and 1 does not say which is wall, so {legend}, with no separators"
+    elif " " in used:
+        legend = f"spaces are not cells, so {legend}"
     cells = cell_symbols(numbered(lines), name, _SYMBOLS, legend)
 
     def marked(letters: bytes) -> tuple[Cell, ...]:

@@ -51,7 +51,8 @@ def read_maze(
     if scenario is not None:
         if start is not None or goal is not None:
             raise InputError("a scenario sets the start and goal, so give it or them, not both")
-        drawing = movingai.with_problem(drawing, scenario, problem or 0)
+        file = map if isinstance(map, Path) else None
+        drawing = movingai.with_problem(drawing, file, scenario, problem or 0)
     elif problem is not None:
         raise InputError("problem is a row of a .scen file, so it needs a scenario")
     if start is not None:
@@ -75,9 +76,12 @@ def _check_ends(drawing: Drawing) -> None:
     _, rows, columns = drawing.open.shape
     for end, cells in ("start", drawing.starts), ("goal", drawing.goals):
         if not cells:
+            one_row = "; a list is an axis of maps, so give one map's rows as one string"
             raise InputError(
                 f"{drawing.name} has no {end}: give {end} = [row, column], "
                 f"mark it {end[0].upper()} in a text maze, or give a Moving AI map its scenario"
+                + one_row
+                * (rows == 1)
             )
         for row, column in cells:
             subject = f"{drawing.name}: the {end} [{row}, {column}]"

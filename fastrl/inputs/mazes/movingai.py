@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
@@ -43,8 +43,11 @@ def parse_map(lines: Sequence[str], name: str) -> Drawing:
     return Drawing(name, np.isin(cells, list(_PASSABLE.encode()))[np.newaxis])
 
 
-def with_problem(drawing: Drawing, scenario: Path, problem: int) -> Drawing:
-    """``drawing`` with the start and goal of a scenario's row, counted from 0; -1 is the last."""
+def with_problem(drawing: Drawing, file: Path | None, scenario: Path, problem: int) -> Drawing:
+    """``drawing`` with the start and goal of a scenario's row, counted from 0; -1 is the last.
+
+    The row must be for the map's ``file``, if it has one: many maps share a size.
+    """
     rows = numbered(read_lines(scenario))
     if not rows or not rows[0][1].lower().startswith("version"):
         raise InputError(f"{scenario}: a Moving AI scenario begins with the line 'version 1'")
@@ -68,6 +71,12 @@ def with_problem(drawing: Drawing, scenario: Path, problem: int) -> Drawing:
         raise InputError(
             f"{place}: the problem is for a map of height {height} and width {width}, "
             f"but {drawing.name} has height {map_height} and width {map_width}"
+        )
+    meant = PureWindowsPath(" ".join(text.split()[1:-7]))  # which splits at / and at \\
+    if file and meant.stem.casefold() != " ".join(file.stem.casefold().split()):
+        raise InputError(
+            f"{place}: the problem is for the map {meant.name}, not {file.name}; use that map, or "
+            f"give start = [{start_y}, {start_x}] and goal = [{goal_y}, {goal_x}] and no scenario"
         )
     return replace(
         drawing,

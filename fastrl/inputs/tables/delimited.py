@@ -1,13 +1,11 @@
 """Splitting CSV and its kin into columns of text, keeping each row's line number."""
 
 import csv
-import io
 import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +14,8 @@ import pyarrow as pa
 
 from ...errors import InputError
 from ...text import counted
-from ..files import check_cells
-from .spellings import decimal_mark
+from ..files import check_cells, open_text
+from .spellings import decimal_marks
 
 Row = list[str]
 
@@ -27,41 +25,25 @@ _SAMPLE_CELLS = 20_000
 _CHUNK_CELLS = 500_000
 
 
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """The cells of a text table, header included."""
-
-    cells: pd.DataFrame  # of strings, indexed by line number
-    separator: str
-    decimal: str | None  # the decimal mark, if the first rows leave no doubt
-    titles: int  # lines of text skipped above the table
-
-
-def read_sheet(path: Path, *, header: bool) -> Sheet:
-    """Split the file, leaving out empty rows and any titles or comments above the table."""
-    with io.TextIOWrapper(pa.input_stream(path), encoding="utf-8-sig") as file:
+def read_sheet(path: Path, encoding: str, *, header: bool) -> tuple[pd.DataFrame, str, int]:
+    """The rows that are not empty, by line; the decimal marks; and how many titles were skipped."""
+    with open_text(path, encoding) as file:
         head = list(islice(file, _SAMPLE_LINES))
         separator = _find_separator(head)
-        sample = [row for _, row in _split(head, separator, path, strict=False)]
+        head = _mend_header(head, separator) if header else head
+        sample = [row for _, row in _split(head, separator)]
         filled = [row for row in sample if _reach(row)]
         if not filled:
             raise InputError(f"{path} is empty")
         width, _ = _usual_width(filled)
         _check_size(path, width)
         used = max(_reach(row) for row in filled if len(row) == width)
-        top = next(
-            (
-                position
-                for position, (row, below) in enumerate(zip(sample, [*sample[1:], []], strict=True))
-                if _reach(row) and not _is_title(row, below, used, header)
-            ),
-            0,
-        )
-        rows = islice(_split(chain(head, file), separator, path, strict=True), top, None)
+        pairs = enumerate(zip(sample, [*sample[1:], []], strict=True))
+        top = next((n for n, (row, below) in pairs if not _is_above(row, below, used, header)), 0)
+        rows = islice(_split(chain(head, file), separator, path), top, None)
         cells = _gather(rows, width, used, path)
-    titles = sum(_reach(row) > 0 for row in sample[:top])
-    decimal = decimal_mark(islice(chain.from_iterable(sample[top:]), _SAMPLE_CELLS))
-    return Sheet(cells, separator, decimal, titles)
+    decimals = decimal_marks(islice(chain.from_iterable(sample[top:]), _SAMPLE_CELLS), separator)
+    return cells, decimals, sum(_reach(row) > 0 for row in sample[:top])
 
 
 def _check_size(path: Path, width: int) -> None:
@@ -73,36 +55,48 @@ def _check_size(path: Path, width: int) -> None:
             check_cells(lines * width, path)
 
 
+def _mend_header(lines: list[str], separator: str) -> list[str]:
+    """NumPy's savetxt puts "# " before the names, and R leaves out that of its row numbers."""
+    last = max(sum(1 for _ in takewhile(lambda line: line.startswith("#"), lines)) - 1, 0)
+    line, below = [*lines, "", ""][last : last + 2]
+    rows = (row for _, row in _split([line.removeprefix("# "), below], separator))
+    names, cells = next(rows, []), next(rows, [])
+    if len(names) == len(cells) and any(re.match(r"[-+.]?\d", cell) for cell in cells):
+        line = line.removeprefix("# ")
+    elif len(names) == len(cells) - 1 and line.startswith('"') and below.startswith('"1"'):
+        line = f'""{separator}{line}'
+    return [*lines[:last], line, *lines[last + 1 :]]
+
+
 def _split(
-    lines: Iterable[str], separator: str, path: Path | None = None, *, strict: bool = False
+    lines: Iterable[str], separator: str, path: Path | None = None
 ) -> Iterator[tuple[int, Row]]:
-    """Each row with the line it starts on."""
+    """Each row with the line it starts on. Bad quotes are refused if there is a path to blame."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=bool(path))
     line = 1
     try:
         for row in reader:
             yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
-        if strict:
+        if path:
             raise InputError(f"{path}, line {line}: a quote is misplaced ({error})") from None
 
 
 def _find_separator(lines: list[str]) -> str:
     """The separator that splits the most lines into the same number of cells."""
-    agreeing = {}
-    for separator in _SEPARATORS:
-        rows = [row for _, row in _split(lines, separator) if _reach(row)]
-        width, count = _usual_width(rows)
-        if width > 1:
-            agreeing[separator] = count
+    splits = {mark: [row for _, row in _split(lines, mark) if _reach(row)] for mark in _SEPARATORS}
+    usual = {separator: _usual_width(rows) for separator, rows in splits.items()}
+    agreeing = {separator: count for separator, (width, count) in usual.items() if width > 1}
     words = "".join(lines).split()
     if len(words) > 1.5 * len(lines) and all(
         re.fullmatch(r"[-+]?\d+,\d+", word) for word in words if "," in word
     ):
         agreeing.pop(",", None)  # decimal commas between spaces
+    if all(re.search(r" \|\w+ \w+:", line) for line in lines if line.strip()):
+        agreeing.pop("|", None)  # bars that open groups of index:value pairs, as in news logs
     return max(agreeing, key=agreeing.__getitem__, default=" ")
 
 
@@ -120,10 +114,11 @@ def _reach(row: Row) -> int:
     return reach
 
 
-def _is_title(row: Row, below: Row, width: int, header: bool) -> bool:
+def _is_above(row: Row, below: Row, width: int, header: bool) -> bool:
+    """Whether the row is an empty line, a comment or a title above the table."""
     misfit = not _reach(row) <= width <= len(row)
-    set_apart = not _reach(below)
-    if re.match(r"#(\s|$)", row[0]) and (misfit or not header or "".join(below).startswith("#")):
+    set_apart, is_comment = not _reach(below), re.match(r"#(\s|$)", "".join(row[:1]))
+    if not _reach(row) or (is_comment and (misfit or not header or "".join(below).startswith("#"))):
         return True
     # A header may leave its first columns unnamed, as pandas does for an index.
     named = [position for position, cell in enumerate(row) if cell.strip()]
@@ -144,7 +139,7 @@ def _gather(rows: Iterable[tuple[int, Row]], width: int, used: int, path: Path) 
         pending.clear()
 
     for line, row in rows:
-        if not _reach(row):
+        if not (row and row[-1].strip()) and not _reach(row):  # the first test is the quick one
             continue
         if len(row) != width:
             if len(row) < used or _reach(row) > width:

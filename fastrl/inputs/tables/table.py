@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ...errors import InputError, suggestion
 from ...text import counted
-from ..files import check_cells, reading
+from ..files import reading
+from ..formats import read_frame
 from .columns import MISSING_MARKS, Column, Labels, Origin
 from .delimited import read_sheet
 from .spellings import Mask, name_key, resembles_number, tidy
@@ -24,8 +24,9 @@ TableLike = Path | pd.DataFrame
 Marks = Iterable[str | float]
 Selection = str | int | Sequence[str | int]
 
-_TOTALS = ("total", "totals", "grandtotal", "sum", "合計")
-_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".zip", ".xz", ".json", ".jsonl", ".pkl", ".npy", ".npz")
+_TOTAL = r"(?i:\W*(?:(?:grand |sub-?)?totals?|sum|合計|小計|総計|total \(.*)\W*)"
+_AVERAGE = r"(?i:\W*(?:average|avg|mean|median|all|平均)\W*)"  # also usual as labels
+_RULE = r"\s*[-=:]{2,}\s*"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,23 +40,24 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0].cells)
 
+    @property
+    def index(self) -> Column | None:
+        """The unnamed first column in which pandas and R keep the rows' labels."""
+        first = self.columns[0]
+        return first if first.name in ("", "Unnamed: 0") and first.cells.is_unique else None
+
     def column(self, wanted: str | int, role: str) -> Column:
         """The column with a name, or at a position from 0. ``role`` says what it is wanted for."""
         if not isinstance(wanted, str):
             if -len(self.columns) <= wanted < len(self.columns):
                 return self.columns[wanted]
-            raise InputError(
-                f"{role}: {self.name} has {len(self.columns)} columns, counted from 0, "
-                f"so no column {wanted}"
-            )
-        found = [column for column in self.columns if column.name == wanted] or [
-            column for column in self.columns if name_key(column.name) == name_key(wanted)
-        ]
+            size = counted(len(self.columns), "column")
+            raise InputError(f"{role}: {self.name} has {size}, from 0, so no column {wanted}")
+        found = [each for each in self.columns if each.name == wanted]
+        found = found or [each for each in self.columns if name_key(each.name) == name_key(wanted)]
         if len(found) > 1:
-            raise InputError(
-                f"{role}: {self.name} has {len(found)} columns named {wanted!r}; "
-                "rename them, or give a position"
-            )
+            problem = f"has {len(found)} columns named {wanted!r}; rename them, or give a position"
+            raise InputError(f"{role}: {self.name} {problem}")
         if not found:
             hint = suggestion(wanted, (column.name for column in self.columns))
             raise InputError(f"{role}: {self.name} has no column {wanted!r}; {hint}")
@@ -87,9 +89,10 @@ class Table:
             start, stop = (None if bound is None else int(bound) for bound in bounds.groups())
             if stop:
                 self.column(stop - 1, role)  # a slice past the end is refused, not cut short
-            found = self.columns[start:stop]
+            found = self.columns[bool(self.index) if start is None else start : stop]
         elif "*" in item or "?" in item:
-            found = [each for each in self.columns if fnmatchcase(each.name.lower(), item.lower())]
+            named = self.columns[bool(self.index) :]
+            found = [each for each in named if fnmatchcase(each.name.lower(), item.lower())]
         else:
             return [self.column(item, role)]
         if not found:
@@ -97,34 +100,37 @@ class Table:
         return found
 
 
-def open_table(path: TableLike, *, header: bool = True, missing: Marks = ()) -> Table:
-    """Read a table's cells. Without a ``header``, each column is named by its position."""
-    marks = tuple(
-        str(mark).strip() for mark in ([missing] if isinstance(missing, str) else missing)
-    )
+def open_table(
+    path: TableLike,
+    *,
+    header: bool | None = None,
+    missing: Marks = (),
+    encoding: str = "utf-8",
+    text: Selection = (),
+) -> Table:
+    """Read a table's cells. A ``header`` of None is one that must not look like data."""
+    marks = (missing,) if isinstance(missing, str) else tuple(str(m).strip() for m in missing)
     if isinstance(path, pd.DataFrame):
         table = _from_frame(path, Origin("the DataFrame", "row", marks))
     else:
         with reading(path):
-            table = _from_file(path, header, marks)
+            table = _from_file(path, header, marks, encoding)
     if not table.columns or not len(table):
         raise InputError(f"{table.name} has no rows of data")
-    return table
+    texts = table.select(text, "text")
+    columns = tuple(replace(each, is_text=each in texts) for each in table.columns)
+    for column in columns[:-1][:2]:  # the first may be an index
+        _refuse_summaries(column, columns[-1])
+    return replace(table, columns=columns)
 
 
-def read_table(path: TableLike | str, *, header: bool = True, missing: Marks = ()) -> pd.DataFrame:
+def read_table(path: TableLike | str, **options: Any) -> pd.DataFrame:
     """A table as a dataset sees it: floats, dates and categories, indexed by a file's lines.
 
-    Args:
-        path: A ``Path`` to a text or Parquet file, or a DataFrame.
-        header: Whether a text file's first row names the columns. If not, their positions do.
-        missing: More marks that mean a missing value.
-
-    Raises:
-        InputError: If the table cannot be read, or could be misread.
+    The ``options`` are a dataset's ``header``, ``missing``, ``encoding`` and ``text``.
     """
-    columns, table = [], Path(path) if isinstance(path, str) else path
-    for column in open_table(table, header=header, missing=missing).columns:
+    columns = []
+    for column in open_table(Path(path) if isinstance(path, str) else path, **options).columns:
         kind, values = column.values()
         cells: Any = values
         if isinstance(values, Labels):
@@ -141,47 +147,40 @@ def _from_frame(frame: pd.DataFrame, origin: Origin) -> Table:
     return Table(origin.name, tuple(columns))
 
 
-def _from_file(path: Path, header: bool, marks: tuple[str, ...]) -> Table:
-    suffix = path.suffix.lower()
-    if suffix in _OTHER_FORMATS:
-        raise InputError(f"{path}: {suffix} files are not read; save the table as CSV or Parquet")
-    if suffix in (".parquet", ".parq", ".pq"):
-        return _from_frame(_read_parquet(path), Origin(str(path), "row", marks))
-    sheet = read_sheet(path, header=header)
-    origin = Origin(str(path), "line", marks, sheet.separator, sheet.decimal)
-    names = tidy(sheet.cells.iloc[0].astype("str")).tolist() if header else sheet.cells.columns
-    body = sheet.cells.iloc[int(header) :]
+def _from_file(path: Path, header: bool | None, marks: tuple[str, ...], encoding: str) -> Table:
+    if (frame := read_frame(path, encoding)) is not None:
+        return _from_frame(frame, Origin(str(path), "row", marks))
+    is_stated, header = header is not None, header is not False
+    cells, decimals, titles = read_sheet(path, encoding, header=header)
+    origin = Origin(str(path), "line", marks, decimals)
+    names = tidy(cells.iloc[0].astype("str")).tolist() if header else cells.columns
+    body = cells.iloc[int(header) :]
     columns = [Column(str(name), body[position], origin) for position, name in enumerate(names)]
     # A separator at the end of each line adds no column, so -1 is still the last real one.
     while not (header and columns[-1].name) and (columns[-1].cells.str.strip() == "").all():
         columns.pop()
-    if len(body):
-        _refuse_totals(columns[0])
-        if header and _names_are_data(columns):
-            raise InputError(
-                f"{path}, line {sheet.cells.index[0]}: this looks like data, not the names of "
-                "columns; add a row of names, or set `header = false` for a dataset, table or log"
-            )
-    notes = (f"{counted(sheet.titles, 'line')} above the table skipped",) if sheet.titles else ()
+    if len(body) and not is_stated and _names_are_data(columns):
+        raise InputError(
+            f"{path}, line {cells.index[0]}: this looks like data, not the names of columns; add a "
+            "row of names, or for a dataset, table or log say which it is: `header = false` or true"
+        )
+    notes = (f"{counted(titles, 'line')} above the table skipped",) if titles else ()
     return Table(str(path), tuple(columns), notes)
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
-    from pyarrow import dataset
-
-    try:
-        stored = dataset.dataset(path, format="parquet", partitioning="hive")
-        check_cells(stored.count_rows() * len(stored.schema), path)
-        frame: pd.DataFrame = stored.to_table().to_pandas()
-    except pa.ArrowException as error:
-        raise InputError(f"cannot read {path} as Parquet: {error}") from None
-    return frame
-
-
-def _refuse_totals(first: Column) -> None:
-    last = first.cells.iloc[-1]
-    if name_key(last) in _TOTALS and (rows := (first.cells == last).to_numpy()).sum() == 1:
-        first.refuse(rows, "begins a row of totals; delete that row")
+def _refuse_summaries(column: Column, last: Column) -> None:
+    """Refuse the rows that a report adds to its data: totals, averages and ruled lines."""
+    cells = column.cells
+    if cells.dtype != "str" or column.is_text:
+        return
+    rows = np.array(cells.str.fullmatch(f"(?:{_TOTAL}|{_RULE})"), bool)
+    rows[-3:] |= cells.iloc[-3:].str.fullmatch(_AVERAGE).to_numpy(bool)
+    if rows.any():
+        advice = "delete that row, or if it is data, list the column in `text`"
+        dashes, ending = (each.astype("str").str.fullmatch(_RULE) for each in (cells, last.cells))
+        column.refuse((dashes & ending).to_numpy(), f"is part of a ruled line; {advice}")
+        totals = (~cells.duplicated(keep=False) | cells.str.match("(?i)sub")) & ~dashes
+        column.refuse(rows & totals.to_numpy(), f"marks a row of totals; {advice}")
 
 
 def _names_are_data(columns: Sequence[Column]) -> bool:
