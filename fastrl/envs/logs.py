@@ -28,7 +28,7 @@ class Log(FromTable):
     drop: Annotated[Columns, "columns that result from the choice, and so may follow the arm"] = ()
     order: Annotated[
         Literal["sample", "shuffle", "given"] | None,
-        "as a dataset's; by default shuffled, unless arms follow the rows' order, which is refused",
+        "as a dataset's; left out, rows are shuffled, and a log sorted by arm is refused",
     ] = None
 
     def load(self) -> "LogProblem":

@@ -69,7 +69,8 @@ def draw(
     style.legend(ax, handles, names, corner)
     most = int(curves["count"].max())
     seeds = f"{'up to ' if curves['count'].min() < most else ''}{most:,} seeds"
-    style.remark(ax, f"Mean of {seeds}; band: {meaning}" if most > 1 else "One seed")
+    about_band = f"; band: {meaning}" if curves[low].notna().any() else ""
+    style.remark(ax, f"Mean of {seeds}{about_band}" if most > 1 else "One seed")
 
 
 def _scale(ax: Axes, curves: pd.DataFrame, measure: Measure, unit: str) -> None:

@@ -34,7 +34,8 @@ def sensitivity(
         "position", kind="stable"
     )
     lines = _lines(swept, x, parameters)
-    note = "Mean and 95% interval" if swept["low"].notna().any() else "One seed"
+    note = "Means over seeds" if swept["sd"].notna().any() else "One seed"
+    note = "Mean and 95% interval" if swept["low"].notna().any() else note
     handles: list[Artist] = []
     if lines is None:
         handles, names = _cloud(ax, swept)

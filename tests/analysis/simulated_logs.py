@@ -23,6 +23,16 @@ REWARDS = {
 }
 
 
+class Loyal(fastrl.BanditAgent):
+    arm: int = 0
+
+    def select(self, x):
+        return self.arm
+
+    def update(self, x, arm, reward):
+        pass
+
+
 def equal_log(rng, rewards, skewed=False, rows=ROWS):
     """With ``skewed``, the logging policy favours an arm that depends on the context."""
     x = rng.normal(size=rows)
@@ -61,5 +71,15 @@ def main(logs=40):
         print(rewards, "skewed" * skewed, order or "", *cells, sep=" | ", flush=True)
 
 
+def main_for_loyal_agents(logs=100):
+    """The hardest case: seeds change nothing, and no two agents share a row."""
+    agents = [{"kind": Loyal, "arm": list(range(ARMS))}]
+    for number, (rewards, (truth, _)) in enumerate(REWARDS.items()):
+        rng = np.random.default_rng(number)
+        found = [judge(replay(equal_log(rng, rewards), agents), truth, 10) for _ in range(logs)]
+        print(rewards, *(f"{share:.1%}" for share in np.mean(found, axis=0)), sep=" | ")
+
+
 if __name__ == "__main__":
     main()
+    main_for_loyal_agents()

@@ -46,7 +46,9 @@ def in_order(arms: Labels, rows: Ints, index: pd.Index, row_word: str) -> str | 
         return found.describe(f"{row_word}s {first} to {last}")
     pairs, chance = len(rows) - 1, 1 / len(arms.names)
     repeats = int((np.diff(arms.codes[rows]) == 0).sum())
-    if repeats and special.bdtrc(repeats - 1, pairs, chance) < _FALSE_ALARM:
+    # Real uniform logs have short streaks, as when a page is loaded twice.
+    is_streaky = repeats > pairs * (1 + chance) / 2 > 0
+    if is_streaky and special.bdtrc(repeats - 1, pairs, chance) < _FALSE_ALARM:
         return f"{repeats / pairs:.0%} of rows repeat the last arm, where {chance:.0%} would by lot"
     return None
 
