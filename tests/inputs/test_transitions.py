@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fastrl import envs
 from fastrl.errors import InputError
 from fastrl.inputs.transitions import read_gymnasium, read_mdp
 
@@ -32,6 +33,10 @@ def outcomes(table, state, action):
         "state,action,next_state,probability,reward,terminal",
         "State,Action,Next State,Prob,Reward,Done",
         "s,a,s',p,r,terminated",
+        "s,a,s’,p,r,done",
+        "s,a,s′,p,r,done",
+        "s,a,s_,p,r,done",
+        "source,action,to,p,r,end",
     ],
 )
 def test_a_table_of_names(header, write):
@@ -76,6 +81,9 @@ def test_rounded_probabilities_are_made_to_sum_to_one(write):
         ("true", "false", None, "line 2: state 'shop' has no row"),
         ("walk,park", "walk,home", "home", "no terminal transition can be reached.*'home'"),
         ("reward", "gain", None, "needs one column named 'reward'"),
+        ("-2", "x", None, "'x' is not a number; write it as 0 or -1.5$"),
+        ("next_state", "state*", None, r"'state\*' reads as a second state"),
+        ("terminal", "remark", None, "add that column, true on the rows that end one"),
         ("", "", "shop", "state 'shop' has no row"),
         ("", "", "hom", "did you mean 'home'"),
     ],
@@ -83,6 +91,13 @@ def test_rounded_probabilities_are_made_to_sum_to_one(write):
 def test_bad_tables(old, new, start, message, write):
     with pytest.raises(InputError, match=message):
         read_mdp(write(ERRAND.replace(old, new)), start)
+
+
+def test_an_mdp_keeps_the_identity_that_stored_runs_have(write):
+    path = write("s,a,next,p,r,done\na,go,b,1,1,1\n")
+    assert envs.MDP(path).identity() == "7ef426bdecc94a65be65a58d84f73078"
+    others = envs.MDP(path, encoding="cp932"), envs.MDP(path, text="s")
+    assert len({mdp.identity() for mdp in (envs.MDP(path), *others)}) == 3
 
 
 def test_frozen_lake_matches_gymnasium():
@@ -107,6 +122,8 @@ def test_starts_and_limits_come_from_the_environment():
         ("FrozenLak-v1", {}, "FrozenLake"),
         ("FrozenLake-v1", {"slippery": False}, "slippery"),
         ("FrozenLake-v1", {"map_name": None}, "new each time"),
+        ("FrozenLake-v1", {"desc": ["SF", "FH"]}, "has no goal"),
+        ("FrozenLake-v1", {"desc": ["SH", "HG"]}, "G cannot be reached"),
         ("Taxi", {"fickle_passenger": True}, "fickle_passenger"),
     ],
 )

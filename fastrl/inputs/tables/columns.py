@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -165,10 +166,12 @@ class Column:
         if self.cells.dtype.kind in "iuf":
             numbers = self.cells.to_numpy(np.float64, na_value=np.nan)
         elif self.cells.dtype == "str" and self.origin.decimals[0] == ".":
-            texts = pa.array(self.cells)
-            absent = pc.is_in(texts, pa.array(MISSING_MARKS + self.origin.missing, texts.type))
+            texts, absent = pa.array(self.cells), MISSING_MARKS + self.origin.missing
+            if (first := texts[0].as_py()) not in absent and re.search(r"[^-+.\deE]", first or ""):
+                return None  # at once, since a cast that fails is slow
             try:
-                numbers = np.array(pc.if_else(absent, None, texts).cast(pa.float64()))
+                kept = pc.if_else(pc.is_in(texts, pa.array(absent, texts.type)), None, texts)
+                numbers = np.array(kept.cast(pa.float64()))
             except pa.ArrowInvalid:
                 return None
         else:
@@ -182,9 +185,6 @@ class Column:
 
     def _quantities(self) -> Floats:
         """The number in each distinct text, allowing for a unit that they share."""
-        numbers = spellings.parse_numbers(self._distinct[1], self.origin.decimals, self._refuse_any)
-        if not np.isnan(numbers).all():
-            return numbers
         bare, factor = spellings.without_unit(self._distinct[1])
         return factor * spellings.parse_numbers(bare, self.origin.decimals, self._refuse_any)
 

@@ -86,15 +86,16 @@ def _split(
 
 
 def _find_separator(lines: list[str]) -> str:
-    """The separator that splits the most lines into the same number of cells."""
+    """The separator that splits the most lines, outside quotes, into the same number of cells."""
+    text = re.sub(r'"(?<![^\s,;|]")[^"]*"("[^"]*")*', "_", "".join(lines))
+    lines, words = text.splitlines(), text.split()
     splits = {mark: [row for _, row in _split(lines, mark) if _reach(row)] for mark in _SEPARATORS}
     usual = {separator: _usual_width(rows) for separator, rows in splits.items()}
     agreeing = {separator: count for separator, (width, count) in usual.items() if width > 1}
-    words = "".join(lines).split()
-    if len(words) > 1.5 * len(lines) and all(
-        re.fullmatch(r"[-+]?\d+,\d+", word) for word in words if "," in word
-    ):
-        agreeing.pop(",", None)  # decimal commas between spaces
+    commas = (re.fullmatch(r"[-+]?\d+,\d+", word) for word in words if "," in word)
+    between_spaces = len(words) > 1.5 * len(lines) and all(commas)
+    if between_spaces or ("|" in agreeing and not re.search(r"\D,|,\D", text)):
+        agreeing.pop(",", None)  # the commas are inside numbers
     if all(re.search(r" \|\w+ \w+:", line) for line in lines if line.strip()):
         agreeing.pop("|", None)  # bars that open groups of index:value pairs, as in news logs
     return max(agreeing, key=agreeing.__getitem__, default=" ")
@@ -117,8 +118,10 @@ def _reach(row: Row) -> int:
 def _is_above(row: Row, below: Row, width: int, header: bool) -> bool:
     """Whether the row is an empty line, a comment or a title above the table."""
     misfit = not _reach(row) <= width <= len(row)
-    set_apart, is_comment = not _reach(below), re.match(r"#(\s|$)", "".join(row[:1]))
-    if not _reach(row) or (is_comment and (misfit or not header or "".join(below).startswith("#"))):
+    set_apart, under = not _reach(below), "".join(below)
+    misfit |= row[:1] == ["#"] and not re.search(r"\d", under)  # a column named # holds numbers
+    is_comment = re.match(r"#(\s|$)", "".join(row[:1]))
+    if not _reach(row) or (is_comment and (misfit or not header or under.startswith("#"))):
         return True
     # A header may leave its first columns unnamed, as pandas does for an index.
     named = [position for position, cell in enumerate(row) if cell.strip()]

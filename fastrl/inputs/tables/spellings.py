@@ -104,8 +104,9 @@ def without_unit(texts: pd.Series[str]) -> tuple[pd.Series[str], float]:
     """Remove the first text's unit, as in "$12" or "12 kg", from all. Also gives its factor."""
     match = _WITH_UNIT.fullmatch(texts.iloc[0]) if len(texts) else None
     before, after = match.groups("") if match else ("", "")
-    if after[:1].isalpha() and not texts.str.endswith(after).all():
-        return texts, 1  # codes, such as 1st and 2nd
+    is_code = after[:1].isalpha() and not texts.str.endswith(after).all()  # as 1st and 2nd are
+    if not (before or after) or is_code or resembles_number(texts).any():
+        return texts, 1
     bare = texts.str.replace(before, "", n=1) if before else texts
     return (bare.str.removesuffix(after) if after else bare), 0.01 if "%" in after else 1
 

@@ -24,9 +24,9 @@ TableLike = Path | pd.DataFrame
 Marks = Iterable[str | float]
 Selection = str | int | Sequence[str | int]
 
-_TOTAL = r"(?i:\W*(?:(?:grand |sub-?)?totals?|sum|合計|小計|総計|total \(.*)\W*)"
-_AVERAGE = r"(?i:\W*(?:average|avg|mean|median|all|平均)\W*)"  # also usual as labels
-_RULE = r"\s*[-=:]{2,}\s*"
+_TOTAL = r"(?i:[ *]*(?:(?:grand |sub-?)?totals?|sum|合計|小計|総計|total \(.*)[ *:.]*)"
+_AVERAGE = ("average", "avg", "mean", "median", "all", "平均")  # labels too, so only at the end
+_RULE = r" *[-=:]{2,} *"
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,14 +173,14 @@ def _refuse_summaries(column: Column, last: Column) -> None:
     cells = column.cells
     if cells.dtype != "str" or column.is_text:
         return
-    rows = np.array(cells.str.fullmatch(f"(?:{_TOTAL}|{_RULE})"), bool)
-    rows[-3:] |= cells.iloc[-3:].str.fullmatch(_AVERAGE).to_numpy(bool)
-    if rows.any():
+    found = cells.drop_duplicates()
+    averages = [cell for cell in cells.iloc[-3:] if name_key(cell) in _AVERAGE]
+    if words := [*found[found.str.fullmatch(f"(?:{_TOTAL}|{_RULE})")], *averages]:
         advice = "delete that row, or if it is data, list the column in `text`"
         dashes, ending = (each.astype("str").str.fullmatch(_RULE) for each in (cells, last.cells))
         column.refuse((dashes & ending).to_numpy(), f"is part of a ruled line; {advice}")
-        totals = (~cells.duplicated(keep=False) | cells.str.match("(?i)sub")) & ~dashes
-        column.refuse(rows & totals.to_numpy(), f"marks a row of totals; {advice}")
+        rare = (~cells.duplicated(keep=False) | cells.str.match("(?i) *sub")) & ~dashes
+        column.refuse((cells.isin(words) & rare).to_numpy(), f"marks a row of totals; {advice}")
 
 
 def _names_are_data(columns: Sequence[Column]) -> bool:

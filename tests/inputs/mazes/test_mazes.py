@@ -114,6 +114,10 @@ def test_the_nearest_of_several_goals_counts_unless_one_is_given():
         ("SG" + "#" * 200, {"scale": 1000}, "202,000,000 cells"),
         ("dyna", {"problem": 1}, "needs a scenario"),
         (MAP, {}, "no start"),
+        ("S..#", {}, "a list is an axis of maps"),
+        ("SF\nHG", {}, 'kind = "gymnasium"'),
+        ("0 1\n0 0", {}, "does not say which is wall"),
+        ("S .\n..G", {}, "spaces are not cells"),
         (MAP.replace("height 3", "height 4"), {}, "height 4 and width 4, but there are 3 rows"),
         (MAP.replace("height 3", "height"), {}, "begins with four lines"),
         (MAP.replace("T", "#"), {}, "line 6: unknown character '#'"),
@@ -146,3 +150,8 @@ def test_moving_ai_problem_has_x_as_the_column_and_s_and_g_as_terrain(write):
 def test_bad_problems_are_refused(problem, message, write):
     with pytest.raises(InputError, match=message):
         read_maze(write(MAP, "a.map"), scenario=write(SCENARIO, "a.scen"), problem=problem)
+
+
+def test_a_scenario_for_another_map_of_the_same_size_is_refused(write):
+    with pytest.raises(InputError, match=r"for the map a\.map, not c\.map.*start = \[0, 1\]"):
+        read_maze(write(MAP, "c.map"), scenario=write(SCENARIO, "a.scen"))

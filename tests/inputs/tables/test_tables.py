@@ -63,6 +63,11 @@ def test_without_a_header_no_row_is_lost(write):
     assert table["0"].to_dict() == {2: 1.5, 3: 2.5}
 
 
+def test_commas_inside_numbers_or_quotes_are_no_separators(write):
+    for text in "1,5|a\n2,5|b\n", '1.5 "a"\n2.5 "b"\n', '1.5 "a, c"\n2.5 "b, c"\n':
+        assert read_table(write(text), header=False)["0"].tolist() == [1.5, 2.5]
+
+
 def test_rows_keep_their_lines_across_chunks(write, monkeypatch):
     monkeypatch.setattr(delimited, "_CHUNK_CELLS", 1)
     table = read_table(
