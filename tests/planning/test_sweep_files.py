@@ -58,7 +58,7 @@ def test_a_list_parameter_takes_one_more_level():
 
 
 def test_arrays_are_axes_unless_the_parameter_takes_arrays():
-    table = {"kind": "table", "contexts": np.eye(2), "rewards": np.eye(2)}
+    table = {"kind": "table", "contexts": np.eye(2), "rewards": np.eye(2), "order": "sample"}
     assert plan(greedy(epsilon=np.linspace(0, 1, 3)) | {"environment": table}).shape == (1, 3, 3)
 
 

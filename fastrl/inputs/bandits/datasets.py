@@ -19,7 +19,7 @@ from .features import check_levels, encode
 Payoffs = Mapping[Any, Mapping[Any, float | Sequence[float]]]  # arm, then class
 
 _FEW_GRADES = 50  # so many numbers with decimals may still be classes, as half stars are
-_FEW_ROWS = 4  # so many rewards may rise by one by chance
+_FEW_ROWS = 4  # so many rewards may rise by one, or add up to the last, by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +101,7 @@ def read_rewards(
     if table is None:
         return Rows(seen, paid)
     check_encoded(len(paid), seen.shape[1] + paid.shape[1], table.name)
+    _refuse_unlabelled_totals(paid, table)
     notes = list(table.notes)
     complete = np.asarray(~(np.isnan(seen).any(axis=1) | np.isnan(paid).any(axis=1)))
     if not complete.all():
@@ -183,6 +184,16 @@ def _refuse_counter(column: Column, numbers: Floats) -> None:
             f"rewards: column {column.name!r} of {column.origin.name} counts the rows; "
             'leave it out, as "1:" does, or give its name if it is an arm'
         )
+
+
+def _refuse_unlabelled_totals(paid: Floats, table: Table) -> None:
+    above, last = paid[:-1], paid[-1]
+    if (
+        len(above) > _FEW_ROWS
+        and np.allclose(np.nansum(above, axis=0), last, rtol=1e-9, atol=0)
+        and (np.abs(above) < np.abs(last)).all(axis=0).any()
+    ):
+        raise InputError(f"{table.name}: the last row holds the totals of the others; delete it")
 
 
 def _array(given: Any, role: str) -> Floats:

@@ -63,6 +63,8 @@ def _mend_header(lines: list[str], separator: str) -> list[str]:
     names, cells = next(rows, []), next(rows, [])
     if len(names) == len(cells) and any(re.match(r"[-+.]?\d", cell) for cell in cells):
         line = line.removeprefix("# ")
+    elif line.startswith("# ") and f"{separator} " in line and f"{separator} " not in below:
+        line = "#\n"  # prose, which might split into as many cells as the table has
     elif len(names) == len(cells) - 1 and line.startswith('"') and below.startswith('"1"'):
         line = f'""{separator}{line}'
     return [*lines[:last], line, *lines[last + 1 :]]

@@ -37,6 +37,11 @@ def test_a_header_from_savetxt(separator, above, tmp_path):
     assert rewards(path, "pay*") == rewards(path, header=False) == PAID.to_numpy().tolist()
 
 
+def test_a_comment_as_wide_as_the_table_is_no_header(write):
+    path = write("# seen in May, by hand\ncoat,kind\nred,fox\ngrey,wolf\n")
+    assert envs.Dataset(path, target=-1).load().arms == 2
+
+
 def test_numbers_are_names_if_the_user_says_so(write):
     path = write("0.5,2.5\n1,0\n0,1\n")
     with pytest.raises(InputError, match="looks like data"):
@@ -51,6 +56,7 @@ def test_numbers_are_names_if_the_user_says_so(write):
         (ROWS + "Mean,0.5,1\n", "line 4.*totals"),
         (ROWS + "Subtotal,1,2\ncy,1,1\nSubtotal,1,1\n", "line 4.*totals"),
         (",who,pay_a,pay_b\n0,ann,0,2\n1,Total,0,2\n", "line 3.*totals"),
+        (PAID.to_csv(index=False) + "7,6\n", "last row holds the totals"),
         (ROWS + "====,===,===\ncy,1,1\n", "line 4.*ruled line"),
         ("| pay_a | pay_b |\n|:--|--:|\n| 1 | 0 |\n", "line 2.*ruled line"),
     ],
@@ -60,6 +66,7 @@ def test_rows_that_are_not_data_are_refused(text, message, write):
         rewards(write(text), "pay*")
 
 
-def test_such_words_may_be_data(write):
+def test_such_rows_may_be_data(write):
     assert len(rewards(write(ROWS + "total,1,2\ntotal,0,0\n--,1,1\n"), "pay*")) == 5
+    assert len(rewards(pd.DataFrame({"a": [1, 0, 0, 0, 0, 1], "b": 0}))) == 6
     assert len(rewards(write(ROWS + "Sum,1,2\n"), "pay*", text="who")) == 3
