@@ -102,7 +102,7 @@ def load(out: Folder, all: bool = False) -> Results:
     """
     from .storage.folder import read_folder
 
-    return Results(Stored(read_folder(Path(out).expanduser()), everything=all))
+    return Results(Stored(read_folder(Path(out).expanduser(), everything=all)))
 
 
 def _blocks(given: Settings | Iterable[Settings] | Mapping[str, Settings]) -> list[Any]:

@@ -1,109 +1,95 @@
-"""The files of a results folder. docs/storage.md describes them."""
+"""The files of a results folder: their names, checksums and atomic writes."""
 
+import base64
 import functools
-import json
+import itertools
 import os
+import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter
-from pydantic_core import to_json
 
 from ..errors import InputError
-from .manifest import Manifest
-from .migrations import MIGRATIONS
+
+T = TypeVar("T")
 
 FORMAT = 2
-MARKER = "fastrl.json"
-
-_PART = "[0-9]" * 6 + ".parquet"
-_MANIFEST = "[0-9]" * 6 + ".json"
+PART = re.compile(r"\d{6,}\.parquet")
+# What file managers and sync programs call a copy, but not macOS's "._000001.parquet".
+PART_OR_COPY = re.compile(r"(?!\.).*?(\d{6,}).*\.parquet")
 # Parquet's own checksums leave out the footer and the page headers, so the footer holds a checksum
 # of the whole file, apart from the eight digits themselves.
 _SEAL = b"fastrl-crc32:"
+_BLANK_SEAL = _SEAL + b"0" * 8
 
 
 class DamagedFile(InputError):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, lost: str = "") -> None:
         state = "damaged" if path.exists() else "missing"
-        super().__init__(f"{path} is {state}; run the sweep again to replace what it held")
         self.path = path
+        self.finding = f"{path} is {state}" + (f", and with it {lost}" if lost else "")
+        super().__init__(f"{self.finding}; put the file back, or run its sweep again")
 
 
-def holds_results(folder: Path) -> bool:
-    """Whether this is a results folder. Refuses one that this version cannot read."""
-    marker = folder / MARKER
-    if not marker.is_file():
-        return False
+class OpenPart(NamedTuple):
+    parquet: pq.ParquetFile
+    seal: str  # its checksum, or "" if another program has saved it
+
+
+def names_in(folder: Path) -> set[str]:
     try:
-        found = json.loads(marker.read_bytes())["format"]
-    except (ValueError, LookupError, TypeError):
-        raise InputError(f'{marker} is damaged; it should hold {{"format": {FORMAT}}}') from None
-    if found not in range(1, FORMAT + 1):
-        raise InputError(f"{folder} has format {found}: upgrade fastrl to read it")
-    return True
-
-
-def write_marker(folder: Path) -> None:
-    """Mark a new folder, or one of an earlier format, before a manifest is written to it."""
-    marker, content = folder / MARKER, json.dumps({"format": FORMAT}).encode() + b"\n"
-    if not marker.exists() or marker.read_bytes() != content:
-        _replace(marker, content, folder)
+        return set(os.listdir(folder))  # noqa: PTH208 - A Path for each file costs ten times more.
+    except (FileNotFoundError, NotADirectoryError):
+        return set()
 
 
 def part_files(folder: Path, table: str) -> list[Path]:
-    return sorted((folder / table).glob(_PART))
+    return [folder / table / n for n in sorted(filter(PART.fullmatch, names_in(folder / table)))]
 
 
-def manifest_files(folder: Path) -> list[Path]:
-    return sorted((folder / "sweeps").glob(_MANIFEST))
+def part_name(number: int) -> str:
+    return f"{number:06}.parquet"
+
+
+def part_number(name: str) -> int:
+    return int(name.removesuffix(".parquet"))
 
 
 def curves_file(runs_file: Path) -> Path:
     return runs_file.parent.with_name("curves") / runs_file.name
 
 
-def next_file(folder: Path, existing: list[Path], suffix: str) -> Path:
-    return folder / f"{int(existing[-1].stem) + 1 if existing else 1:06}{suffix}"
-
-
-def read_manifest(path: Path) -> Manifest:
-    try:
-        document = json.loads(path.read_bytes())
-        for version in range(document.get("format", 1), FORMAT):
-            document = MIGRATIONS[version](document)
-        return _manifests().validate_python(document)
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise DamagedFile(path) from None
-
-
-def write_manifest(path: Path, manifest: Manifest) -> None:
-    document = {"format": FORMAT, **_manifests().dump_python(manifest)}
-    _replace(path, to_json(document, indent=1) + b"\n", path.parents[1])
-
-
-def open_part(path: Path) -> pq.ParquetFile:
+def open_part(path: Path) -> OpenPart:
     """Check every byte of a part, without decoding it."""
     try:
         content = path.read_bytes()
     except FileNotFoundError:
         raise DamagedFile(path) from None
-    digits = _seal_position(content)
-    if content[digits] != _checksum(content, digits):
-        raise DamagedFile(path)
-    return pq.ParquetFile(pa.py_buffer(content))
+    if seal := _valid_seal(content):
+        return OpenPart(pq.ParquetFile(pa.py_buffer(content)), seal)
+    with suppress(pa.ArrowException, OSError, ValueError):
+        parquet = pq.ParquetFile(pa.py_buffer(content), page_checksum_verification=True)
+        # When Arrow saves a table again, it carries the old seal along inside the schema.
+        schema = base64.b64decode((parquet.metadata.metadata or {}).get(b"ARROW:schema", b""))
+        if _SEAL not in content or _SEAL in schema:
+            return OpenPart(parquet, "")
+    raise DamagedFile(path)
 
 
-def count_runs(part: pq.ParquetFile) -> int:
-    return int(part.metadata.metadata[b"runs"])
+def count_runs(part: OpenPart) -> int:
+    return int(part.parquet.metadata.metadata[b"runs"]) if part.seal else 0
 
 
-def write_part(path: Path, table: pa.Table, runs: int) -> None:
+def write_part(path: Path, table: pa.Table, runs: int) -> str:
+    """Return its seal."""
     sink = pa.BufferOutputStream()
     is_curves = path.parent.name == "curves"
+    table = table.replace_schema_metadata()
     with pq.ParquetWriter(
         sink,
         table.schema,
@@ -112,29 +98,30 @@ def write_part(path: Path, table: pa.Table, runs: int) -> None:
         write_statistics=["run", "t"] if is_curves else True,
     ) as writer:
         writer.write_table(table)
-        writer.add_key_value_metadata({"runs": str(runs), "checksum": _SEAL + b"0" * 8})
-    content = bytearray(sink.getvalue())
-    digits = _seal_position(content)
-    content[digits] = _checksum(content, digits)
-    _replace(path, content, path.parents[1])
+        writer.add_key_value_metadata({"runs": str(runs), "checksum": _BLANK_SEAL})
+    return _write_sealed(path, bytearray(sink.getvalue()))
+
+
+def read_record(path: Path, kind: type[T]) -> T | None:
+    """None unless the file is just as `write_record` left it."""
+    with suppress(FileNotFoundError, NotADirectoryError, ValueError):
+        if _valid_seal(content := path.read_bytes()):
+            record: T = _with_seal(kind).validate_json(content)[0]
+            return record
+    return None
+
+
+def write_record(path: Path, kind: type[T], record: T) -> None:
+    content = _with_seal(kind).dump_json((record, _BLANK_SEAL.decode()))
+    _write_sealed(path, bytearray(content))
 
 
 @functools.cache
-def _manifests() -> TypeAdapter[Manifest]:
-    return TypeAdapter(Manifest)
+def adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
-def _seal_position(content: bytes | bytearray) -> slice:
-    start = content.rfind(_SEAL) + len(_SEAL)
-    return slice(start, start + 8)
-
-
-def _checksum(content: bytes | bytearray, digits: slice) -> bytes:
-    view = memoryview(content)
-    return b"%08x" % zlib.crc32(view[digits.stop :], zlib.crc32(view[: digits.start]))
-
-
-def _replace(path: Path, content: bytes | bytearray, root: Path) -> None:
+def replace(path: Path, content: bytes | bytearray, root: Path) -> None:
     """After a crash or a power cut, ``path`` has all of its old content or all of the new."""
     temporary = root / ".writing"  # outside runs/ and curves/, where other readers would meet it
     path.parent.mkdir(exist_ok=True)
@@ -152,3 +139,43 @@ def _replace(path: Path, content: bytes | bytearray, root: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def place_aside(path: Path) -> Path:
+    """A free name in damaged/ for a file of the folder."""
+    aside = path.parents[1] / "damaged"
+    aside.mkdir(exist_ok=True)
+    # Another ending, so that a search for Parquet files passes them by.
+    places = (aside / f"{path.parent.name}-{path.name}.{number}" for number in itertools.count(1))
+    return next(place for place in places if not place.exists())
+
+
+def move_aside(path: Path) -> None:
+    if path.exists():
+        path.replace(place_aside(path))
+
+
+def _with_seal(kind: Any) -> TypeAdapter[Any]:
+    return adapter(tuple[kind, str])
+
+
+def _write_sealed(path: Path, content: bytearray) -> str:
+    digits = _seal_position(content)
+    content[digits] = _checksum(content, digits)
+    replace(path, content, path.parents[1])
+    return content[digits].decode()
+
+
+def _valid_seal(content: bytes) -> str:
+    digits = _seal_position(content)
+    return content[digits].decode() if content[digits] == _checksum(content, digits) else ""
+
+
+def _seal_position(content: bytes | bytearray) -> slice:
+    start = content.rfind(_SEAL) + len(_SEAL)
+    return slice(start, start + 8)
+
+
+def _checksum(content: bytes | bytearray, digits: slice) -> bytes:
+    view = memoryview(content)
+    return b"%08x" % zlib.crc32(view[digits.stop :], zlib.crc32(view[: digits.start]))

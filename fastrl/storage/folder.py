@@ -12,9 +12,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from . import files, repair
+from . import files, reading
+from .history import MARKER, History, holds_results, write_marker
 from .index import RunIndex
+from .ledger import Entry, Ledger, digest, finished_ids, id_sum, results_digest
 from .manifest import describe
+from .repair import Repair
 
 if TYPE_CHECKING:
     from ..planning.plan import Plan
@@ -26,14 +29,21 @@ _MOST_UNSAVED_POINTS = 2**19
 # sweep does not leave a file per run, and no reader ever meets a run twice.
 _PART_POINTS = 2**17
 _PART_RUNS = 2**13
+# What systems leave in any folder, besides hidden files.
+_LITTER = {"desktop.ini", "thumbs.db", "ehthumbs.db", "icon\r", "lost+found", "@eadir"}
 
 
 class Folder:
-    def __init__(self, folder: Path, index: RunIndex) -> None:
+    def __init__(
+        self, folder: Path, index: RunIndex, everything: bool = False, described_to: str = ""
+    ) -> None:
         self.folder = folder
         self.index = index
+        self.shows_everything = everything
         self.how_to_go_on = f"Finished runs are in {folder}. Run the same sweep again to go on."
+        self.ledger: Ledger | None = None  # while a sweep holds the folder
         self._root = folder.absolute()
+        self._described_to = described_to
         self._part: _Part | None = None  # the newest, while it has room
         self._unsaved: list[FinishedRuns] = []
         self._unsaved_points = 0
@@ -41,17 +51,15 @@ class Folder:
 
     def run_tables(self) -> Iterator[pa.Table]:
         with _explaining("read", self.folder):
-            if not files.holds_results(self._root):
+            if not holds_results(self._root):
                 raise InputError(f"{self.folder} no longer holds the results")
-            for path in files.part_files(self._root, "runs"):
-                part = files.open_part(path)
-                wanted = ["run", "seed", *self.index.totals, "error"]
-                yield self.index.results(part.read(wanted, use_threads=False))
+            yield from reading.run_tables(
+                self._root, self.index, self.shows_everything, self._described_to
+            )
 
     def curve_tables(self, measures: Sequence[str]) -> Iterator[pa.Table]:
         with _explaining("read", self.folder):
-            for path in files.part_files(self._root, "runs"):
-                yield files.open_part(files.curves_file(path)).read(["run", "t", *measures])
+            yield from reading.curve_tables(self._root, self.index, self.shows_everything, measures)
 
     def add(self, finished: "FinishedRuns") -> None:
         self._unsaved.append(finished)
@@ -66,13 +74,16 @@ class Folder:
         unsaved, self._unsaved, self._unsaved_points = self._unsaved, [], 0
         runs = self.index.label(pa.concat_tables(map(self.index.runs_table, unsaved)))
         curves = pa.concat_tables(map(self.index.curves_table, unsaved))
+        assert self.ledger is not None
         with _explaining("write to", self.folder):
-            part = self._part and _lengthened(self._part, runs, curves)
+            curves_digest = digest(curves, "t", self.index.curves)
+            part = self._part and _lengthened(self._part, runs, curves, curves_digest)
             if part is None:
-                existing = files.part_files(self._root, "runs")
-                path = files.next_file(self._root / "runs", existing, ".parquet")
-                part = _Part(path, runs, curves)
-                part.write()
+                path = self._root / "runs" / self.ledger.next_name()
+                part = _Part(path, runs, curves, curves_digest).written()
+            self.ledger.entries[part.path.name] = part.entry(self.index)
+            with suppress(PermissionError):  # A reader on Windows. The ledger may lag behind.
+                self.ledger.save()
         is_full = len(part.curves) >= _PART_POINTS or len(part.runs) >= _PART_RUNS
         self._part = None if is_full or not only_if_due else part
 
@@ -81,41 +92,67 @@ class _Part(NamedTuple):
     path: Path  # of its runs
     runs: pa.Table
     curves: pa.Table
+    curves_digest: int
+    curves_seal: str = ""
 
-    def write(self) -> None:
-        self.write_curves()
+    def written(self) -> "_Part":
+        seal = self.write_curves()
         files.write_part(self.path, self.runs, len(self.runs))  # which commits both
+        return self._replace(curves_seal=seal)
 
-    def write_curves(self) -> None:
-        files.write_part(files.curves_file(self.path), self.curves, self.runs["error"].null_count)
+    def write_curves(self) -> str:
+        finished = self.runs["error"].null_count
+        return files.write_part(files.curves_file(self.path), self.curves, finished)
+
+    def entry(self, index: RunIndex) -> Entry:
+        finished = finished_ids(self.runs)
+        return Entry(
+            (index.numbers[-1],),
+            *index.seed_range,  # and not only the seeds so far, since the part may grow
+            len(finished),
+            id_sum(finished),
+            results_digest(self.runs, index),
+            self.curves_digest,
+            self.curves_seal,
+        )
 
 
-def _lengthened(part: _Part, runs: pa.Table, curves: pa.Table) -> _Part | None:
+def _lengthened(part: _Part, runs: pa.Table, curves: pa.Table, curves_digest: int) -> _Part | None:
     """None if a reader has one of its files open, which on Windows keeps it from being replaced."""
     longer = _Part(
-        part.path, pa.concat_tables([part.runs, runs]), pa.concat_tables([part.curves, curves])
+        part.path,
+        pa.concat_tables([part.runs, runs]),
+        pa.concat_tables([part.curves, curves]),
+        (part.curves_digest + curves_digest) % 2**64,
     )
     try:
-        longer.write()
+        return longer.written()
     except PermissionError:
         with suppress(PermissionError):  # The curves are then the file that is open, and unchanged.
             part.write_curves()
         return None
-    return longer
 
 
-def read_folder(folder: Path) -> Folder:
+def read_folder(folder: Path, everything: bool = False) -> Folder:
     with _explaining("read", folder):
         if not folder.is_dir():
             raise InputError(f"there is no folder {folder}")
-        if not files.holds_results(folder):
-            inside = sorted(str(path.parent) for path in folder.glob(f"*/{files.MARKER}"))
+        if not holds_results(folder):
+            inside = sorted(str(path.parent) for path in folder.glob(f"*/{MARKER}"))
             hint = f"; did you mean {' or '.join(inside[:5])}?" if inside else ""
             raise InputError(f"{folder} holds no fastrl results{hint}")
-        manifests = [files.read_manifest(path) for path in files.manifest_files(folder)]
-    if not manifests:
-        raise InputError(f"{folder} holds no sweep yet; run the sweep again")
-    return Folder(folder, RunIndex(manifests))
+        # Listed first, so that the manifests of these parts are among those that are read.
+        newest = max(filter(files.PART.fullmatch, files.names_in(folder / "runs")), default="")
+        history = History(folder)
+        history.name_missing()
+        if not (latest := history.latest()):
+            if newest:
+                count = sum(map(Ledger(folder).count_finished, files.names_in(folder / "runs")))
+                raise InputError(reading.describe_orphans(folder / "runs" / newest, count))
+            raise InputError(f"{folder} holds no sweep yet; run the sweep again")
+        if everything or not history.is_tidy:
+            return Folder(folder, RunIndex(history.read_all()), everything, newest)
+        return Folder(folder, RunIndex(latest, history.catalog()))
 
 
 def require_usable(folder: Path) -> None:
@@ -124,7 +161,8 @@ def require_usable(folder: Path) -> None:
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file; results need a folder")
         # Listed first: a sweep that is starting there writes its marker before anything else.
-        if any(folder.glob("[!.]*")) and not files.holds_results(folder):
+        names = (name.lower() for name in files.names_in(folder) if not name.startswith("."))
+        if not _LITTER.issuperset(names) and not holds_results(folder):
             raise InputError(f"{folder} holds other files; choose a new or empty folder")
 
 
@@ -132,7 +170,7 @@ def preview_missing(folder: Path, plan: "Plan") -> NDArray[np.bool_]:
     """The runs that a sweep into ``folder`` would do. Nothing is written."""
     require_usable(folder)
     with _explaining("read", folder):
-        return repair.find_missing(folder, RunIndex([describe(plan)]), mend=False)
+        return Repair(folder, describe(plan)).preview()
 
 
 @contextmanager
@@ -150,11 +188,20 @@ def open_folder(folder: Path, plan: "Plan") -> Iterator[tuple[Folder, NDArray[np
             raise InputError(f"{folder} is in use by another sweep; {advice}") from None
     with lock:
         with _explaining("write to", folder):
-            files.holds_results(folder)  # which refuses a later format
-            files.write_marker(folder)
-            index = repair.add_manifest(folder, describe(plan))
-            missing = repair.find_missing(folder, index, mend=True)
-        yield Folder(folder, index), missing
+            holds_results(folder)  # which refuses a later format
+            write_marker(folder)
+            repair = Repair(folder.absolute(), describe(plan))
+            index, missing = repair.begin()
+        store = Folder(folder, index)
+        store.ledger = repair.ledger
+        try:
+            yield store, missing
+        finally:
+            store.ledger = None
+            if repair.redoes_curves:  # The rows that had lost them can go now.
+                with _explaining("write to", folder):
+                    repair.mend_all(retry=False)
+                    repair.ledger.save()
 
 
 @contextmanager

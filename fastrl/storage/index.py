@@ -1,7 +1,7 @@
-"""The settings of every sweep in a folder: from a run's id to its names and parameter columns."""
+"""The settings of some sweeps of a folder: from a run's id to its names and parameter columns."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -12,7 +12,8 @@ from ..kernels.array_types import Ints
 from ..planning import ids
 from ..planning.ids import Finder
 from ..settings.parameters import word_column
-from .manifest import Manifest, StoredSetting, TypeName, find_axes, merge_types
+from .catalog import Catalog, Mentions
+from .manifest import Manifest, StoredSetting, TypeName, find_axes
 from .schema import Schema
 
 if TYPE_CHECKING:
@@ -28,23 +29,25 @@ _FIXED = ("run", "seed", "agent", "environment", "agent_kind", "env_kind", "erro
 class SettingIndex(Generic[T]):
     """The agents, or the environments, of all the sweeps. Those of the latest come first."""
 
-    def __init__(self, sweeps: list[list[T]]) -> None:
+    def __init__(self, sweeps: list[list[T]], mentions: Mentions) -> None:
         self.settings: list[T] = []
         self.sweeps: list[int] = []  # the last that had each setting
         self.positions: dict[int, int] = {}
-        names: dict[str, None] = {}
         for sweep, settings in reversed(list(enumerate(sweeps))):
             for setting in settings:
                 if setting.key not in self.positions:
-                    name = setting.name
-                    while name in names:
-                        name = f"{name} (sweep {sweep + 1})"
-                    names[name] = None
                     self.positions[setting.key] = len(self.settings)
                     self.settings.append(setting)
                     self.sweeps.append(sweep)
-        self.names = list(names)
         self.keys = np.array(list(self.positions), dtype=np.int64)
+        self._mentions = mentions
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        # No name of the latest sweep is numbered, and its settings are all that most calls need.
+        if self.sweeps[-1] == self.sweeps[0]:
+            return [setting.name for setting in self.settings]
+        return [self._mentions.labels[key] for key in self.positions]
 
     def column(self, name: str, kind: TypeName) -> pa.Array:
         cells = (setting.columns.get(name) for setting in self.settings)
@@ -52,18 +55,21 @@ class SettingIndex(Generic[T]):
 
 
 class RunIndex:
-    def __init__(self, manifests: list[Manifest]) -> None:
-        """``manifests`` are in the order they were made."""
-        self.manifests = manifests
+    def __init__(self, sweeps: Mapping[int, Manifest], catalog: Catalog | None = None) -> None:
+        """``sweeps`` are by number, the latest last. ``catalog`` may hold others besides."""
+        self.numbers, self.manifests = list(sweeps), list(sweeps.values())
+        self.catalog = catalog = catalog or Catalog().extended(sweeps)
+        self.is_whole = len(sweeps) == len(catalog.sweeps)
+        manifests, columns = self.manifests, catalog.columns
         self.latest = manifests[-1]
-        self.environments = SettingIndex([manifest.environments for manifest in manifests])
-        self.agents = SettingIndex([manifest.agents for manifest in manifests])
-        self.totals = {total.name: total for manifest in manifests for total in manifest.totals}
-        self.curves = {curve.name: curve for manifest in manifests for curve in manifest.curves}
-        self._environment_types = merge_types([m.environment_columns for m in manifests])
-        self._agent_types = merge_types([manifest.agent_columns for manifest in manifests])
+        self.environments = SettingIndex([m.environments for m in manifests], catalog.environments)
+        self.agents = SettingIndex([manifest.agents for manifest in manifests], catalog.agents)
+        self.totals, self.curves = columns.totals, columns.curves
+        self._environment_types, self._agent_types = columns.environments, columns.agents
 
-        pairs = np.unique(np.concatenate([self._pairs(manifest) for manifest in manifests]))
+        by_sweep = [self._pairs(manifest) for manifest in manifests]
+        pairs, first = np.unique(np.concatenate(by_sweep), return_index=True)
+        self._pair_sweeps = np.repeat(self.numbers, list(map(len, by_sweep)))[first]
         self._pair_environments, self._pair_agents = np.divmod(pairs, len(self.agents.keys))
         environment_keys = self.environments.keys[self._pair_environments]
         self._settings = Finder(
@@ -73,7 +79,7 @@ class RunIndex:
         self._seeds = None if isinstance(seeds, int) else Finder(np.array(seeds, dtype=np.int64))
         seed_count = seeds if isinstance(seeds, int) else len(seeds)
         self.shape = len(self.latest.environments), len(self.latest.agents), seed_count
-        self._labels = self._label_columns()
+        self.seed_range = (0, seeds - 1) if isinstance(seeds, int) else (min(seeds), max(seeds))
 
     @functools.cached_property
     def schema(self) -> Schema:
@@ -114,6 +120,11 @@ class RunIndex:
             np.where(pair < 0, -1, self._pair_agents[pair]),
             self._seeds(seeds) if self._seeds else np.where(seeds < self.shape[2], seeds, -1),
         )
+
+    def sweeps_of(self, runs: pa.Table) -> tuple[int, ...]:
+        """Sweeps that between them describe the runs; none if some run is unknown."""
+        pair = self._settings(ids.settings_of(runs["run"].to_numpy(), runs["seed"].to_numpy()))
+        return () if (pair < 0).any() else tuple(np.unique(self._pair_sweeps[pair]).tolist())
 
     def in_latest(self, places: tuple[Ints, Ints, Ints]) -> Any:
         inside = [
@@ -166,7 +177,8 @@ class RunIndex:
         agents = [self.agents.positions[setting.key] for setting in manifest.agents]
         return np.ravel(np.add.outer(np.array(environments) * len(self.agents.keys), agents))
 
-    def _label_columns(self) -> dict[str, tuple[bool, pa.Array]]:
+    @functools.cached_property
+    def _labels(self) -> dict[str, tuple[bool, pa.Array]]:
         """Each column's cells by setting, and whether those are the agents' settings."""
         agents, environments = self.agents, self.environments
         labels = {

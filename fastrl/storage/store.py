@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 class Store(Protocol):
     how_to_go_on: str
+    shows_everything: bool  # and not only the latest sweep
 
     @property
     def folder(self) -> Path | None: ...
@@ -40,6 +41,7 @@ class Memory:
     """Keeps the kernels' arrays, and makes no table until one is asked for."""
 
     folder = None
+    shows_everything = False
     how_to_go_on = "Nothing was stored; give a folder as `out` to keep finished runs."
 
     def __init__(self, plan: Plan) -> None:
@@ -50,7 +52,7 @@ class Memory:
     def index(self) -> RunIndex:
         from .index import RunIndex
 
-        return RunIndex([describe(self._plan)])
+        return RunIndex({1: describe(self._plan)})
 
     def add(self, finished: FinishedRuns) -> None:
         self._finished.append(finished)

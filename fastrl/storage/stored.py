@@ -13,6 +13,7 @@ from ..errors import InputError, suggestion
 from ..planning.horizons import make_horizon
 from ..planning.ids import Finder
 from ..settings import Agent, Environment
+from ..text import counted
 from .manifest import revive
 
 if TYPE_CHECKING:
@@ -47,10 +48,10 @@ class SweepInfo:
 class Stored:
     """A store's latest sweep, or all its runs: what analysis reads."""
 
-    def __init__(self, store: Store, plan: Plan | None = None, everything: bool = False) -> None:
+    def __init__(self, store: Store, plan: Plan | None = None) -> None:
         self._store = store
         self._plan = plan
-        self._everything = everything
+        self._everything = store.shows_everything
 
     @property
     def folder(self) -> Path | None:
@@ -100,6 +101,8 @@ class Stored:
         import pyarrow as pa
         import pyarrow.compute as pc
 
+        from .files import DamagedFile
+
         index = self._store.index
         known = list(self.schema.curves)
         measures = known if measures is None else measures
@@ -109,19 +112,24 @@ class Stored:
         # A run that had failed when the runs were read may have been redone since.
         finished = self._results.filter(self._results["error"].is_null())["run"].to_numpy()
         find = Finder(np.append(finished, -1))
+        is_due = np.append(np.ones(len(finished), dtype=bool), False)  # The last is for -1.
         chunk: list[pa.Table] = []
-        points, lacking = 0, len(finished)
-        for table in self._store.curve_tables(measures):
-            runs = pc.unique(table["run"]).to_numpy()
-            unwanted = runs[find(runs) < 0]
-            lacking -= len(runs) - len(unwanted)
-            if len(unwanted):
-                table = table.filter(~np.isin(table["run"].to_numpy(), unwanted))
-            chunk.append(index.conform_curves(table, measures))
-            if (points := points + len(table)) >= _CHUNK_POINTS:
-                yield pa.concat_tables(chunk).to_pandas()
-                chunk, points = [], 0
-        if lacking:
+        points = 0
+        try:
+            for table in self._store.curve_tables(measures):
+                runs = pc.unique(table["run"]).to_numpy()
+                places = find(runs)
+                if len(unwanted := runs[~is_due[places]]):
+                    table = table.filter(~np.isin(table["run"].to_numpy(), unwanted))
+                is_due[places] = False
+                chunk.append(index.conform_curves(table, measures))
+                if (points := points + len(table)) >= _CHUNK_POINTS:
+                    yield pa.concat_tables(chunk).to_pandas()
+                    chunk, points = [], 0
+        except DamagedFile as damage:
+            if lacking := int(is_due.sum()):
+                raise DamagedFile(damage.path, f"the curves of {counted(lacking, 'run')}") from None
+        if is_due.any():
             raise InputError(f"{self.folder} has changed since its runs were read; load it again")
         if points:
             yield pa.concat_tables(chunk).to_pandas()
@@ -149,17 +157,30 @@ class Stored:
     def _shown(self) -> RunIndex:
         """The index without the names and columns of any sweep that is not shown."""
         index = self._store.index
-        is_all = self._everything or len(index.manifests) == 1
-        return index if is_all else type(index)([index.latest])
+        is_all = self._everything or len(index.catalog.sweeps) == 1
+        return index if is_all else type(index)({1: index.latest})
 
     @functools.cached_property
     def _results(self) -> pa.Table:
         """Read once, so that runs and curves agree while a sweep is still adding to the folder."""
         import pyarrow as pa
 
+        from .files import DamagedFile
+
         index = self._store.index
-        table = pa.concat_tables([index.results(pa.table({})), *self._store.run_tables()])
+        tables, damage = [index.results(pa.table({}))], None
+        try:
+            tables.extend(self._store.run_tables())
+        except DamagedFile as error:
+            damage = error
+        table = pa.concat_tables(tables)
         places = environments, agents, seeds = index.locate(table)
         shown = np.flatnonzero(agents >= 0 if self._everything else index.in_latest(places))
         seeds = table["seed"].to_numpy() if self._everything else seeds
-        return table.take(shown[np.lexsort((seeds[shown], agents[shown], environments[shown]))])
+        # A run that a copied part repeats is taken once, and finished if it ever was.
+        failed = table["error"].is_valid().to_numpy()
+        shown = shown[np.lexsort([key[shown] for key in (failed, seeds, agents, environments)])]
+        shown = shown[np.diff(table["run"].to_numpy()[shown], prepend=-1) != 0]
+        if damage and (self._everything or len(shown) < self.info.planned):
+            raise damage
+        return table.take(shown)

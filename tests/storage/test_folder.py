@@ -2,6 +2,7 @@
 
 import errno
 import io
+import itertools
 import json
 import os
 import shutil
@@ -9,7 +10,6 @@ import tracemalloc
 from pathlib import Path
 
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 from filelock import FileLock
 
@@ -20,25 +20,9 @@ from fastrl.storage import files, folder
 from fastrl.storage.folder import read_folder
 from fastrl.storage.stored import Stored
 from tests.helpers import assert_same, bandits
+from tests.storage.helpers import assert_plain_parquet, contents, greedy
 
 MAZE = {"seeds": 2, "episodes": 5, "agent": {"kind": "profit-sharing"}}
-
-
-def greedy(epsilon, **top):
-    return bandits({"kind": "epsilon-greedy", "epsilon": epsilon}, **top)
-
-
-def assert_plain_parquet(out, runs):
-    """Other readers need one schema in all the parts, and should meet no row twice."""
-    for table, key in ("runs", ["run"]), ("curves", ["run", "t"]):
-        assert len({pq.read_schema(path) for path in (out / table).iterdir()}) == 1
-        frame = pd.read_parquet(out / table)
-        assert not frame.duplicated(key).any()
-        assert frame["run"].nunique() == runs
-
-
-def contents(out):
-    return {path: path.read_bytes() for path in out.rglob("*.*") if path.is_file()}
 
 
 def test_running_again_does_nothing(tmp_path, simulated):
@@ -171,6 +155,7 @@ def test_loading_never_imports_what_the_folder_names(tmp_path, monkeypatch):
     record = json.loads(path.read_text())
     record["agents"][0]["values"]["credit"] = "trap:f"
     path.write_text(json.dumps(record))
+    shutil.rmtree("out/ledger")
     with pytest.raises(InputError, match="your own code"):
         Stored(read_folder(Path("out"))).settings(run)
     assert not Path("sprung").exists()
@@ -202,26 +187,48 @@ def test_frequent_saves_grow_one_part(tmp_path, monkeypatch, simulated):
     assert len(simulated) >= 10 and len(files.part_files(tmp_path, "runs")) == 1
 
 
-@pytest.mark.parametrize("writes", range(2, 8))
-def test_a_full_disk_at_any_write_loses_nothing_stored(tmp_path, monkeypatch, writes):
-    monkeypatch.setattr(folder, "_SAVE_SECONDS", 0)
-    spec = bandits(environment={"kind": "bernoulli", "arms": [2, 3, 4]})
-    replace, room = Path.replace, iter(range(writes))
+class Killed(BaseException):
+    pass
 
-    def filling(path, target):
-        if path.name == ".writing" and next(room, None) is None:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+@pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)), Killed()])
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_stop_at_any_write_loses_nothing_stored(tmp_path, monkeypatch, fault, is_damaged):
+    """The sweep brings a new column, renames old runs, and saves three times."""
+    monkeypatch.setattr(folder, "_SAVE_SECONDS", 0)
+    agents = {"kind": "epsilon-greedy", "epsilon": 0.2}, {"kind": "ucb1"}
+    spec = bandits(*agents, environment={"kind": "bernoulli", "arms": [2, 3, 4]})
+    expected, start = fastrl.sweep(spec), tmp_path / "start"
+    old = set(fastrl.sweep(greedy(0.1), start).runs["run"])
+    old |= set(fastrl.sweep(spec | {"agent": agents[0], "seeds": 1}, start).runs["run"])
+    if is_damaged:
+        (start / "curves/000002.parquet").unlink()
+        for table in "runs", "curves":
+            shutil.copy(start / table / "000001.parquet", start / table / "000007.parquet")
+    replace = Path.replace
+
+    def failing(path, target):
+        if next(room, None) is None:
+            raise fault
         return replace(path, target)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(Path, "replace", filling)
-        with pytest.raises(InputError, match=r"No space left.*run the sweep again"):
-            fastrl.sweep(spec, tmp_path, jobs=1)
-    stored = Stored(read_folder(tmp_path))
-    assert len(stored.runs) == 6 * (writes // 2 - 1)
-    assert sum(map(len, stored.curves())) == 40 * len(stored.runs)
-    assert_same(fastrl.sweep(spec, tmp_path), fastrl.sweep(spec))
-    assert_plain_parquet(tmp_path, 18)
+    for writes in itertools.count():
+        out, room = shutil.copytree(start, tmp_path / str(writes)), iter(range(writes))
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", failing)
+            try:
+                fastrl.sweep(spec, out, jobs=1)
+                break
+            except (InputError, Killed) as error:
+                assert error is fault or "make room and run the sweep again" in str(error)
+        stored = fastrl.load(out, all=True)
+        assert stored.runs["run"].is_unique and old <= set(stored.runs["run"])
+        if not is_damaged:
+            assert len(stored.curves) == 40 * len(stored.runs)
+            assert sorted(pd.read_parquet(out / "runs")["run"]) == sorted(stored.runs["run"])
+        assert_same(fastrl.sweep(spec, out), expected)
+        assert_plain_parquet(out, 3 + 18)
+    assert writes > 12
 
 
 def flip(path, share):
@@ -251,19 +258,9 @@ def test_a_damaged_part_is_named_and_only_its_runs_are_redone(
         _ = fastrl.load(tmp_path).curves
     mended = fastrl.sweep(bandits(), tmp_path)
     assert sum(simulated) == 6 + 2
-    assert str(path) in caplog.text and len(list((tmp_path / "damaged").iterdir())) == 2
+    assert str(path) in caplog.text and (tmp_path / "damaged" / f"{table}-{path.name}.1").exists()
     assert_same(mended, fastrl.sweep(bandits()))
     assert_plain_parquet(tmp_path, 6)
-
-
-def test_a_damaged_record_costs_no_runs_of_the_sweep(tmp_path, simulated):
-    fastrl.sweep(bandits(), tmp_path)
-    (tmp_path / "sweeps" / "000001.json").write_text("{")
-    with pytest.raises(InputError, match=r"000001.json is damaged"):
-        fastrl.load(tmp_path)
-    assert len(fastrl.sweep(greedy(0.1), tmp_path).runs) == 3
-    assert sum(simulated) == 6
-    assert len(pd.read_parquet(tmp_path / "damaged" / "runs-000001.parquet.1")) == 6
 
 
 def test_runs_loads_without_the_curves(tmp_path):
@@ -291,8 +288,10 @@ def test_a_foreign_folder_is_left_alone(tmp_path):
     assert contents(tmp_path) == {tmp_path / "thesis.tex": b"mine"}
 
 
-def test_a_later_format_is_refused(tmp_path):
-    (tmp_path / "fastrl.json").write_text('{"format": 99}')
+@pytest.mark.parametrize("name", ["fastrl.json", "sweeps/000001.json"])
+def test_a_later_format_is_refused(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text('{"format": 99, "number": 1}')
     for attempt in (lambda: fastrl.load(tmp_path), lambda: fastrl.sweep(bandits(), tmp_path)):
         with pytest.raises(InputError, match="format 99"):
             attempt()
