@@ -112,15 +112,14 @@ class MazeProblem(EpisodicProblem):
     def outcomes(self) -> environments.Outcomes:
         moves, goal = self.grid.moves, self.grid.goal
         offsets = len(goal) * np.arange(len(moves), dtype=np.uint32)
-        # With slip, each action has all four moves as its outcomes.
-        cells = np.repeat(moves, 4, axis=1) if self.slip else moves
-        chances = (1 - self.slip) * np.eye(4) + self.slip / 4 if self.slip else np.ones(1)
         return environments.Outcomes(
             actions=4,
-            first=np.arange(0, cells.size + 1, len(chances)),
-            after=(cells + offsets[:, None, None]).ravel(),
-            probability=np.tile(chances.ravel(), cells.size // chances.size),
-            terminal=goal[cells].ravel(),
+            first=np.arange(moves.size + 1),
+            after=(moves + offsets[:, None, None]).ravel(),
+            probability=np.broadcast_to(1.0, moves.size),
+            terminal=goal[moves].ravel(),
             starts=(offsets + np.uint32(self.grid.start))[:, None],
             start_probability=np.ones(1),
+            slip=self.slip,
+            places=np.tile(self.grid.cells, (len(moves), 1)) if self.slip else None,
         )

@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 
 from ..agents import EffectiveRule, ProfitSharing
-from ..kernels.array_types import Floats, Indices, Ints
+from ..kernels.array_types import Floats, Ints
 from ..kernels.compiler.entry import BOOL, FLOAT, INT, WORD, Entry, array, entry
 from ..kernels.compiler.state import Layout
 from ..kernels.episodic import driver, greedy
-from ..kernels.episodic.environments import Outcomes
 from ..settings import Agent
 from ..settings.measures import GREEDY_LENGTH, MONITORED, SHORTEST, TRUNCATED, Measure
 from ..settings.problems import EpisodicProblem
 from .cohort import Cohort, Columns
+from .expected_length import ExpectedLength
 
-# Past this, rounding swamps the solution; such a policy as good as never ends.
-LONGEST_EXPECTED = 1e12
 BETWEEN_TRIALS = 2**18  # steps
 
 
@@ -78,32 +76,12 @@ class EpisodicCohort(Cohort):
         phases, lengths = totals.pop("phase").astype(int), totals[GREEDY_LENGTH.name]
         totals[SHORTEST.name] = np.array(problem.shortest or [np.nan], float)[phases]
         if (outcomes := problem.outcomes) and outcomes.are_random():
+            solvers = [ExpectedLength(outcomes, phase) for phase in range(len(outcomes.starts))]
             for i in np.flatnonzero(np.isfinite(lengths)):
                 policy = self.weights(numbers[i]).argmax(axis=1)[problem.views.ravel()]
-                lengths[i] = _expected_length(outcomes, policy, outcomes.starts[phases[i]])
+                lengths[i] = solvers[phases[i]](policy)
         return totals
 
 
 def _is_monitored(agent: Agent) -> bool:
     return isinstance(agent, ProfitSharing | EffectiveRule) and agent.monitor
-
-
-def _expected_length(outcomes: Outcomes, policy: Ints, starts: Indices) -> float:
-    """Solve (I - P) v = 1 over the states that the policy can reach, which is sure to end."""
-    from scipy import sparse
-    from scipy.sparse import csgraph, linalg
-
-    going_on = outcomes.probability * ~outcomes.terminal
-    shape = len(outcomes.first) - 1, len(policy)
-    rules = np.arange(len(policy)) * outcomes.actions + policy
-    moves = sparse.csr_array((going_on, outcomes.after, outcomes.first), shape)[rules]
-    moves.eliminate_zeros()
-    reached = np.isfinite(csgraph.dijkstra(moves, indices=starts, min_only=True))
-    system = sparse.eye_array(reached.sum()) - moves[reached][:, reached]
-    lengths = np.ones(len(policy))
-    try:
-        lengths[reached] = linalg.splu(system.tocsc()).solve(lengths[reached])
-    except RuntimeError:  # singular, to rounding
-        return np.nan
-    is_accurate = lengths.min() > 0.999 and lengths.max() < LONGEST_EXPECTED
-    return float(lengths[starts] @ outcomes.start_probability) if is_accurate else np.nan

@@ -85,9 +85,11 @@ class Outcomes(NamedTuple):
     terminal: NDArray[np.bool_]
     starts: Indices  # a row of possible first states for each phase
     start_probability: Floats
+    slip: float = 0.0  # in a maze, the chance that a random action replaces the chosen one
+    places: Ints | None = None  # in a maze, each state's row and column
 
     def are_random(self) -> bool:
-        return len(self.after) >= len(self.first) or len(self.start_probability) > 1
+        return self.slip > 0 or len(self.after) >= len(self.first) or self.starts.shape[1] > 1
 
 
 class MDP(EpisodicEnvironment):

@@ -24,7 +24,7 @@ class GreedyWalk(NoModel):
         self.actions, self.first = natural(outcomes.actions), shared(outcomes.first)
         self.after, self.terminal = shared(outcomes.after), shared(outcomes.terminal)
         self.starts, self.seen = shared(outcomes.starts), shared(seen)
-        self.count = natural()
+        self.count, self.slips = natural(), outcomes.slip > 0
         self.reached = filled(len(seen), dtype=np.uint32)
         self.steps = filled(len(seen), dtype=np.uint32)  # to leave each state; 0 if not reached
         self.ending = filled(len(seen), dtype=np.uint32)
@@ -40,9 +40,11 @@ class GreedyWalk(NoModel):
         fewest, endings, links, i = math.inf, 0, 0, 0
         while i < self.count:
             state = self.reached[i]
-            rule = state * self.actions + self.greedy(agent.weights[self.seen[state]])
+            rule, rules = state * self.actions, self.actions  # A slip may take any action.
+            if not self.slips:
+                rule, rules = rule + self.greedy(agent.weights[self.seen[state]]), 1
             ends = False
-            for outcome in range(self.first[rule], self.first[rule + 1]):
+            for outcome in range(self.first[rule], self.first[rule + rules]):
                 after = self.after[outcome]
                 if self.terminal[outcome]:
                     ends = True
