@@ -42,6 +42,14 @@ class Mentions:
     def sweeps_with(self, keys: Collection[int]) -> set[int]:
         return set(compress(self.sweeps, map(keys.__contains__, self.keys)))
 
+    def histories(self, keys: Collection[int]) -> dict[int, frozenset[int]]:
+        """The sweeps that had each of these settings."""
+        sweeps: dict[int, list[int]] = {key: [] for key in keys}
+        mentions = zip(self.keys, self.sweeps, strict=True)
+        for key, sweep in compress(mentions, map(sweeps.__contains__, self.keys)):
+            sweeps[key].append(sweep)
+        return {key: frozenset(numbers) for key, numbers in sweeps.items()}
+
     def relabelled_since(self, earlier: "Mentions") -> set[int]:
         labels = self.labels
         return self.sweeps_with({key for key, old in earlier.labels.items() if labels[key] != old})
@@ -79,12 +87,6 @@ class Catalog:
             self.agents.extended({n: m.agents for n, m in manifests.items()}),
             self.columns.extended(manifests.values()),
         )
-
-    def apart_from(self, manifest: Manifest) -> set[int]:
-        """The sweeps that have no run in common with this one, whatever their seeds."""
-        environments = self.environments.sweeps_with({e.key for e in manifest.environments})
-        agents = self.agents.sweeps_with({agent.key for agent in manifest.agents})
-        return set(self.sweeps) - (environments & agents)
 
     def changed_since(self, earlier: "Catalog") -> set[int]:
         """The sweeps whose stored rows now need other names or columns."""

@@ -15,7 +15,7 @@ from ..errors import InputError
 from . import files, reading
 from .history import MARKER, History, holds_results, write_marker
 from .index import RunIndex
-from .ledger import Entry, Ledger, digest, finished_ids, id_sum, results_digest
+from .ledger import Ledger, digest, make_entry
 from .manifest import describe
 from .repair import Repair
 
@@ -81,7 +81,8 @@ class Folder:
             if part is None:
                 path = self._root / "runs" / self.ledger.next_name()
                 part = _Part(path, runs, curves, curves_digest).written()
-            self.ledger.entries[part.path.name] = part.entry(self.index)
+            entry = make_entry(part.runs, self.index, part.curves_digest, part.curves_seal)
+            self.ledger.entries[part.path.name] = entry
             with suppress(PermissionError):  # A reader on Windows. The ledger may lag behind.
                 self.ledger.save()
         is_full = len(part.curves) >= _PART_POINTS or len(part.runs) >= _PART_RUNS
@@ -103,18 +104,6 @@ class _Part(NamedTuple):
     def write_curves(self) -> str:
         finished = self.runs["error"].null_count
         return files.write_part(files.curves_file(self.path), self.curves, finished)
-
-    def entry(self, index: RunIndex) -> Entry:
-        finished = finished_ids(self.runs)
-        return Entry(
-            (index.numbers[-1],),
-            *index.seed_range,  # and not only the seeds so far, since the part may grow
-            len(finished),
-            id_sum(finished),
-            results_digest(self.runs, index),
-            self.curves_digest,
-            self.curves_seal,
-        )
 
 
 def _lengthened(part: _Part, runs: pa.Table, curves: pa.Table, curves_digest: int) -> _Part | None:

@@ -111,8 +111,12 @@ class History:
             files.write_record(self._catalog_file, Catalog, catalog)
             self.saved = catalog
 
-    def mend(self, number: int) -> None:
-        """Restore a manifest from its spare, or the other way round, or else set both aside."""
+    def mend(self, numbers: list[int]) -> None:
+        """Restore each manifest from its spare, or the other way round, or else set both aside."""
+        for number in numbers:
+            self._mend(number)
+
+    def _mend(self, number: int) -> None:
         path, finding = self._manifest_file(number), ""
         try:
             manifest = self.read(number)
@@ -123,7 +127,8 @@ class History:
             log.warning("%s. What there was of it is in %s.", finding, self.folder / "damaged")
             files.move_aside(path)
             files.move_aside(self._spare_file(number))
-            self.numbers.remove(number)
+            self.numbers = [other for other in self.numbers if other != number]
+            self.is_tidy = False
         elif not self._read_spare(number):
             self._write_spare(number, _content(number, manifest))
         elif not self._is_intact(number):

@@ -49,6 +49,13 @@ class SettingIndex(Generic[T]):
             return [setting.name for setting in self.settings]
         return [self._mentions.labels[key] for key in self.positions]
 
+    def group_by_history(self) -> tuple[list[frozenset[int]], Ints]:
+        """The distinct sets of sweeps that had a setting, and which is each setting's."""
+        groups: dict[frozenset[int], int] = {}
+        histories = self._mentions.histories(self.positions).values()
+        members = np.array([groups.setdefault(sweeps, len(groups)) for sweeps in histories])
+        return list(groups), members
+
     def column(self, name: str, kind: TypeName) -> pa.Array:
         cells = (setting.columns.get(name) for setting in self.settings)
         return pa.array([None if c is None else _PYTHON[kind](c) for c in cells], _ARROW[kind])
@@ -67,9 +74,7 @@ class RunIndex:
         self.totals, self.curves = columns.totals, columns.curves
         self._environment_types, self._agent_types = columns.environments, columns.agents
 
-        by_sweep = [self._pairs(manifest) for manifest in manifests]
-        pairs, first = np.unique(np.concatenate(by_sweep), return_index=True)
-        self._pair_sweeps = np.repeat(self.numbers, list(map(len, by_sweep)))[first]
+        pairs = np.unique(np.concatenate([self._pairs(manifest) for manifest in manifests]))
         self._pair_environments, self._pair_agents = np.divmod(pairs, len(self.agents.keys))
         environment_keys = self.environments.keys[self._pair_environments]
         self._settings = Finder(
@@ -121,9 +126,18 @@ class RunIndex:
             self._seeds(seeds) if self._seeds else np.where(seeds < self.shape[2], seeds, -1),
         )
 
-    def sweeps_of(self, runs: pa.Table) -> tuple[int, ...]:
-        """Sweeps that between them describe the runs; none if some run is unknown."""
-        pair = self._settings(ids.settings_of(runs["run"].to_numpy(), runs["seed"].to_numpy()))
+    def first_sweeps(self, runs: pa.Table | None = None) -> tuple[int, ...]:
+        """The sweeps that first had the settings of ``runs``, or of the latest sweep's runs.
+
+        There are none if some run is unknown.
+        """
+        if runs is None:
+            is_latest = (self._pair_environments < self.shape[0]) & (
+                self._pair_agents < self.shape[1]
+            )
+            pair = np.flatnonzero(is_latest)
+        else:
+            pair = self._settings(ids.settings_of(runs["run"].to_numpy(), runs["seed"].to_numpy()))
         return () if (pair < 0).any() else tuple(np.unique(self._pair_sweeps[pair]).tolist())
 
     def in_latest(self, places: tuple[Ints, Ints, Ints]) -> Any:
@@ -169,6 +183,16 @@ class RunIndex:
             **{name: _with_nulls(values.ravel()) for name, values in finished.curves.items()},
         }
         return self.conform_curves(pa.table(columns))
+
+    @functools.cached_property
+    def _pair_sweeps(self) -> Ints:
+        """The first sweep of the folder that had each pair of an environment and an agent."""
+        of_environments, rows = self.environments.group_by_history()
+        of_agents, columns = self.agents.group_by_history()
+        kinds = rows[self._pair_environments] * len(of_agents) + columns[self._pair_agents]
+        kinds, members = np.unique(kinds, return_inverse=True)
+        places = (divmod(kind, len(of_agents)) for kind in kinds.tolist())
+        return np.array([min(of_environments[e] & of_agents[a]) for e, a in places])[members]
 
     def _pairs(self, manifest: Manifest) -> Ints:
         environments = [

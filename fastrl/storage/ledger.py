@@ -19,7 +19,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Entry(NamedTuple):
-    sweeps: tuple[int, ...]  # whose manifests describe its runs; none if some run has no manifest
+    sweeps: tuple[int, ...]  # that first had its settings; none if some run has no manifest
     least_seed: int
     most_seed: int
     finished: int  # runs, not counting those that failed
@@ -57,13 +57,20 @@ class Ledger:
 
     def bearing_on(self, index: RunIndex) -> list[str]:
         """The parts that may hold runs of the latest sweep."""
-        apart, (least, most) = index.catalog.apart_from(index.latest), index.seed_range
+        if index.is_whole:  # Its manifests may not be those that the ledger was made from.
+            return list(self.entries)
+        sweeps, (least, most) = set(index.first_sweeps()), index.seed_range
+        newest = max(self.entries, default="")  # which may have grown, or been left by a crash
         return [
             name
             for name, entry in self.entries.items()
-            if not (entry.sweeps and apart.issuperset(entry.sweeps))
-            and entry.least_seed <= most
-            and entry.most_seed >= least
+            if (
+                not sweeps.isdisjoint(entry.sweeps)
+                and entry.least_seed <= most
+                and entry.most_seed >= least
+            )
+            or not entry.sweeps
+            or name == newest
         ]
 
     def read_runs(self, name: str, index: RunIndex, columns: list[str] | None = None) -> StoredRuns:
@@ -106,6 +113,20 @@ class Ledger:
             return 0
 
 
+def make_entry(runs: pa.Table, index: RunIndex, curves_digest: int, curves_seal: str) -> Entry:
+    seeds, finished = runs["seed"].to_numpy(), finished_ids(runs)
+    return Entry(
+        index.first_sweeps(runs),
+        int(seeds.min()),
+        int(seeds.max()),
+        len(finished),
+        id_sum(finished),
+        _results_digest(runs, index),
+        curves_digest,
+        curves_seal,
+    )
+
+
 def finished_ids(runs: pa.Table) -> Ints:
     ids: Ints = runs["run"].to_numpy()[runs["error"].is_null().to_numpy()]
     return ids
@@ -128,7 +149,7 @@ def digest(table: pa.Table, key: str, measures: Iterable[str]) -> int:
     return total % 2**64
 
 
-def results_digest(runs: pa.Table, index: RunIndex, count: int | None = None) -> int:
+def _results_digest(runs: pa.Table, index: RunIndex, count: int | None = None) -> int:
     finished = (
         runs.filter(runs["error"].is_null()) if runs["error"].null_count < len(runs) else runs
     )
@@ -143,7 +164,7 @@ def _mixed(words: np.ndarray) -> np.ndarray:
 
 def _are_the_runs(table: pa.Table, entry: Entry | None, index: RunIndex) -> bool:
     has_ids = all(table[c].type == pa.int64() and not table[c].null_count for c in ("run", "seed"))
-    found = results_digest(table, index, entry.finished if entry else None)
+    found = _results_digest(table, index, entry.finished if entry else None)
     return has_ids and (not entry or found == entry.results_digest)
 
 

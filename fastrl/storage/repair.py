@@ -16,7 +16,7 @@ from .catalog import Catalog
 from .files import DamagedFile
 from .history import History
 from .index import RunIndex
-from .ledger import Entry, Ledger, digest, finished_ids, id_sum, results_digest
+from .ledger import Ledger, digest, finished_ids, id_sum, make_entry
 from .manifest import Manifest
 from .reading import describe_orphans
 
@@ -46,7 +46,8 @@ class Repair:
         latest = {max(self.history.numbers, default=0) + 1: self.manifest}
         index = RunIndex(latest, self.history.catalog().extended(latest))
         missing = np.ones(index.shape, dtype=bool)
-        for name in self.ledger.bearing_on(index) + self._strays():
+        listed = self.ledger.bearing_on(index) if self.history.is_tidy else self.ledger.entries
+        for name in [*listed, *self._strays()]:
             with suppress(DamagedFile):
                 self._tick_off(self._inspect(name, index), index, missing)
         return missing
@@ -54,12 +55,7 @@ class Repair:
     def begin(self) -> tuple[RunIndex, Mask]:
         """Make the sweep the folder's latest. Return its index, and the runs still to do."""
         history = self.history
-        if history.is_tidy and history.numbers:
-            history.mend(history.numbers[-1])
-            history.is_tidy = bool(history.saved and history.saved.sweeps == history.numbers)
-        if not history.is_tidy:
-            for number in list(history.numbers):
-                history.mend(number)
+        history.mend(history.numbers[-1:] if history.is_tidy else history.numbers)
         earlier = catalog = history.catalog()
         if list((latest := history.latest()).values()) != [self.manifest]:
             latest = {history.add(self.manifest): self.manifest}
@@ -69,10 +65,12 @@ class Repair:
             with suppress(DamagedFile):
                 missing = self._update_affected(index, earlier)
         if missing is None:
+            history.mend(history.numbers)
             missing = self.mend_all(retry=True)
+            index = RunIndex(latest, Catalog().extended(history.read_all()))
         with suppress(PermissionError):  # A reader on Windows. The next sweep then checks it all.
             self.ledger.save()
-            history.save(catalog)
+            history.save(index.catalog)
         return index, missing
 
     def mend_all(self, retry: bool) -> Mask:
@@ -106,8 +104,6 @@ class Repair:
         entries, changed = self.ledger.entries, latest.catalog.changed_since(earlier)
         names = {name for name, entry in entries.items() if not changed.isdisjoint(entry.sweeps)}
         names.update(self.ledger.bearing_on(latest))
-        if entries:
-            names.add(max(entries))  # which is where a crash leaves its traces
         missing = np.ones(latest.shape, dtype=bool)
         numbers = {number for name in names for number in entries[name].sweeps}
         index = latest
@@ -116,7 +112,7 @@ class Repair:
             index = RunIndex({n: m for n, m in read.items() if m}, latest.catalog)
         for name in sorted(names):
             part = self._inspect(name, index)
-            if part.loss or not part.curves or not entries[name].sweeps:
+            if part.loss or not part.curves or not index.first_sweeps(part.runs):
                 raise self.ledger.loss(name)
             self._tick_off(part, index, missing)
             self._update(part, index, np.zeros(len(part.runs), dtype=bool), retry=True)
@@ -177,9 +173,9 @@ class Repair:
         failed = part.runs["error"].is_valid().to_numpy()
         is_retried = index.in_latest(index.locate(part.runs)) & failed & retry
         runs = part.runs.filter(~(repeats | is_retried))
-        finished, sweeps = finished_ids(runs), index.sweeps_of(runs)
+        finished, is_described = finished_ids(runs), bool(index.first_sweeps(runs))
         self._report(part, int(repeats.sum()), len(finished))
-        if not sweeps and len(runs):
+        if not is_described and len(runs):
             log.warning("They were kept, but %s.", describe_orphans(path, len(runs)))
         if entry and (entry.finished > len(finished) or part.loss or not len(runs)):
             del self.ledger.entries[part.name]  # first, or a crash would make it seem damaged
@@ -191,23 +187,12 @@ class Repair:
                 file.unlink(missing_ok=True)
             return
         # Without a manifest the rows are all that says what their runs were.
-        runs = index.label(runs) if sweeps else runs
+        runs = index.label(runs) if is_described else runs
         if not part.is_sealed:
             shutil.copy(path, files.place_aside(path))
         if not part.is_sealed or not runs.equals(part.runs):
             files.write_part(path, runs, len(runs))
-        seeds = runs["seed"].to_numpy()
-        scope = sweeps, int(seeds.min()), int(seeds.max())
-        is_same = entry and entry.id_sum == id_sum(finished) and len(finished) == len(runs)
-        if entry and is_same and entry.sweeps and set(entry.sweeps) <= set(index.numbers):
-            scope = entry.sweeps, entry.least_seed, entry.most_seed  # which spares a write
-        updated = Entry(
-            *scope,
-            len(finished),
-            id_sum(finished),
-            results_digest(runs, index),
-            *self._update_curves(part, finished, index, is_described=bool(sweeps)),
-        )
+        updated = make_entry(runs, index, *self._update_curves(part, finished, index, is_described))
         self.ledger.entries[self._numbered(part.name)] = updated
 
     def _update_curves(

@@ -12,6 +12,7 @@ from tests.storage.helpers import assert_plain_parquet, greedy
 
 LOOPS = {
     "settings": lambda i: greedy(i / 100),
+    "settings beside a baseline": lambda i: greedy([1, i / 100]),
     "seeds": lambda i: greedy(0.1, seeds=[3 * i, 3 * i + 1, 3 * i + 2]),
     "environments": lambda i: greedy(0.1, environment={"kind": "bernoulli", "arms": 2 + i}),
 }
@@ -40,11 +41,12 @@ def test_a_call_opens_no_more_files_as_sweeps_accumulate(tmp_path, loop, opened)
     counts = []
     for i in range(20):
         opened.clear()
-        assert len(fastrl.sweep(LOOPS[loop](i), tmp_path).curves) == 3 * 40
-        assert len(fastrl.load(tmp_path).runs) == 3
+        results = fastrl.sweep(LOOPS[loop](i), tmp_path)
+        assert len(results.curves) == 40 * results.info.planned
+        assert len(fastrl.load(tmp_path).runs) == results.info.planned
         counts.append(sum(path.is_relative_to(tmp_path) for path in opened))
     assert counts[-1] == counts[3] > 0
-    assert_plain_parquet(tmp_path, 60)
+    assert_plain_parquet(tmp_path, 19 * 3 + results.info.planned)
     assert_names_agree(tmp_path)
 
 
