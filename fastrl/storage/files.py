@@ -48,10 +48,6 @@ def names_in(folder: Path) -> set[str]:
         return set()
 
 
-def part_files(folder: Path, table: str) -> list[Path]:
-    return [folder / table / n for n in sorted(filter(PART.fullmatch, names_in(folder / table)))]
-
-
 def part_name(number: int) -> str:
     return f"{number:06}.parquet"
 

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..kernels.array_types import Ints
 from ..text import counted
 from . import files
 from .catalog import Catalog
@@ -136,7 +137,7 @@ class Repair:
             return _Part(name, runs, is_sealed, loss, None)
         return _Part(name, runs, is_sealed, loss, curves)
 
-    def _is_as_listed(self, name: str, curves: files.OpenPart, finished: np.ndarray) -> bool:
+    def _is_as_listed(self, name: str, curves: files.OpenPart, finished: Ints) -> bool:
         entry = self.ledger.entries.get(name)
         is_same = entry and (entry.id_sum, entry.curves_seal) == (id_sum(finished), curves.seal)
         return bool(is_same and curves.seal)
@@ -196,7 +197,7 @@ class Repair:
         self.ledger.entries[self._numbered(part.name)] = updated
 
     def _update_curves(
-        self, part: _Part, finished: np.ndarray, index: RunIndex, is_described: bool
+        self, part: _Part, finished: Ints, index: RunIndex, is_described: bool
     ) -> tuple[int, str]:
         """Return their digest and seal."""
         path, curves = self.folder / "curves" / part.name, part.curves
@@ -230,7 +231,7 @@ class Repair:
 
     def _give_up(self, name: str, damage: DamagedFile) -> None:
         aside = self.folder / "damaged"
-        log.warning("%s. The rest of it is in %s. Its sweep redoes them.", damage.finding, aside)
+        log.warning("%s. What is left of it is in %s; its sweep redoes it.", damage.finding, aside)
         for table in "runs", "curves":
             files.move_aside(self.folder / table / name)
         self.ledger.entries.pop(name, None)

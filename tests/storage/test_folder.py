@@ -16,7 +16,7 @@ from filelock import FileLock
 import fastrl
 from fastrl.errors import InputError
 from fastrl.simulation import Simulation
-from fastrl.storage import files, folder
+from fastrl.storage import folder
 from fastrl.storage.folder import read_folder
 from fastrl.storage.stored import Stored
 from tests.helpers import assert_same, bandits
@@ -184,7 +184,7 @@ def test_frequent_saves_grow_one_part(tmp_path, monkeypatch, simulated):
     monkeypatch.setattr(folder, "_SAVE_SECONDS", 0)
     spec = bandits(environment={"kind": "bernoulli", "arms": list(range(2, 12))})
     assert len(fastrl.sweep(spec, tmp_path).runs) == 60
-    assert len(simulated) >= 10 and len(files.part_files(tmp_path, "runs")) == 1
+    assert len(simulated) >= 10 and len(list(tmp_path.glob("runs/*"))) == 1
 
 
 class Killed(BaseException):
@@ -310,5 +310,5 @@ def test_a_reader_on_windows_does_not_stop_the_sweep(tmp_path, monkeypatch, held
 
     monkeypatch.setattr(Path, "replace", refusing)
     assert_same(fastrl.sweep(spec, tmp_path, jobs=1), fastrl.sweep(spec))
-    assert len(files.part_files(tmp_path, "runs")) == 2
+    assert len(list(tmp_path.glob("runs/*"))) == 2
     assert_plain_parquet(tmp_path, 18)
