@@ -64,7 +64,7 @@ def aleph(wanted: Wanted, rounds: int) -> Iterator[str]:
     for kind, (seeds, length) in sizes.items():
         if wanted(workload := replace(first_of(kind), seeds=seeds, length=length)):
             values = workload.agent.aleph + np.linspace(-0.01, 0.01, 32)
-            agents = {"kind": kind, **workload.agent.values(), "aleph": values.tolist()}
+            agents = {"kind": kind, **workload.agent.parameter_values(), "aleph": values.tolist()}
             specs = workload.spec(), workload.spec() | {"agent": agents}
             turns = [list(map(cpu_per_step, specs)) for _ in range(1 + rounds)]
             one, many = map(min, zip(*turns, strict=True))

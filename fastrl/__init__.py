@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError
 
 if TYPE_CHECKING:
-    from . import agents, envs, rationality
+    from . import agents, envs, parts, rationality
     from .api import load, run, sweep
-    from .live_agents.online import live, load_agent
+    from .live_agents.making import live, load_agent
+    from .live_agents.tracing import trace
     from .results import Results
     from .settings.parameters import File
     from .user_code.bases import BanditAgent, BanditEnvironment, EpisodicAgent, EpisodicEnvironment
@@ -26,16 +27,19 @@ __all__ = [
     "live",
     "load",
     "load_agent",
+    "parts",
     "rationality",
     "run",
     "sweep",
+    "trace",
 ]
 
 # Imported on first use: Numba and pandas take most of a second, and not every command needs them.
 _HOMES = {
     "results": ("Results",),
     "user_code.bases": ("BanditAgent", "BanditEnvironment", "EpisodicAgent", "EpisodicEnvironment"),
-    "live_agents.online": ("live", "load_agent"),
+    "live_agents.making": ("live", "load_agent"),
+    "live_agents.tracing": ("trace",),
     "settings.parameters": ("File",),
     "api": ("load", "run", "sweep"),
 }

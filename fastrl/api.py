@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from .planning.spec import DEFAULT_SEEDS, Seeds, SpecLike, read_spec
 from .results import Results
-from .settings import Agent, Environment, Settings
+from .settings.declared import Declared
+from .settings.declared import DeclaredAgent as Agent
+from .settings.declared import DeclaredEnvironment as Environment
 from .storage.stored import Stored
 
 if TYPE_CHECKING:
@@ -105,7 +107,7 @@ def load(out: Folder, all: bool = False) -> Results:
     return Results(Stored(read_folder(Path(out).expanduser(), everything=all)))
 
 
-def _blocks(given: Settings | Iterable[Settings] | Mapping[str, Settings]) -> list[Any]:
+def _blocks(given: Declared | Iterable[Declared] | Mapping[str, Declared]) -> list[Any]:
     if isinstance(given, Mapping) and "kind" not in given:
         return [
             {**(block if isinstance(block, Mapping) else {"kind": block}), "name": str(name)}

@@ -7,6 +7,7 @@ from typing import TypeVar
 from . import agents, envs
 from .errors import InputError, suggestion
 from .settings import Agent, Environment, Settings
+from .settings.declared import Declared, DeclaredAgent, DeclaredEnvironment
 from .user_code import references
 
 S = TypeVar("S", bound=Settings)
@@ -21,7 +22,12 @@ def built_in(role: type[S]) -> dict[str, type[S]]:
 BUILT_IN = frozenset([*built_in(Agent).values(), *built_in(Environment).values()])
 
 
-def resolve(kind: object, role: type[S], folder: Path) -> type[S]:
+def declared_as(role: type[Settings]) -> type[Declared]:
+    """The base that users' classes in this role share with ours."""
+    return DeclaredAgent if role is Agent else DeclaredEnvironment
+
+
+def resolve(kind: object, role: type[S], folder: Path) -> type[Declared]:
     """``kind`` is a built-in name, ``"my_module:MyClass"`` or a class."""
     noun = "environment" if role is Environment else "agent"
     if isinstance(kind, str) and not references.is_reference(kind):
@@ -30,7 +36,7 @@ def resolve(kind: object, role: type[S], folder: Path) -> type[S]:
             raise InputError(f"kind: there is no {noun} {kind!r}; {suggestion(kind, known)}")
         return known[kind]
     found = references.load(kind, folder) if isinstance(kind, str) else kind
-    if not (isinstance(found, type) and issubclass(found, role)):
-        bases = f"fastrl.Bandit{noun.title()} or fastrl.Episodic{noun.title()}"
+    if not (isinstance(found, type) and issubclass(found, declared_as(role))):
+        bases = f"a built-in {noun}, fastrl.Bandit{noun.title()} or fastrl.Episodic{noun.title()}"
         raise InputError(f"kind: {kind!r} must be a name, or a subclass of {bases}")
     return found

@@ -6,7 +6,7 @@ Importing this module is cheap: pandas, scipy and matplotlib load in the methods
 from __future__ import annotations
 
 import functools
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -90,11 +90,20 @@ class Results:
 
         return curves.area(self.stored, measure)
 
-    def weights(self, run: int) -> NDArray[np.float64]:
-        """The weights, states x actions, of the episodic run with this id, which is repeated."""
-        from .analysis.repeat import repeat
+    def weights(self, run: int, t: int | None = None) -> NDArray[np.float64]:
+        """An episodic run's weights, states x actions. ``run`` and ``t`` are as in `agent`."""
+        from .analysis.repeat import weights_at
 
-        return repeat(self.stored, run).weights
+        return weights_at(self.stored, run, t).weights
+
+    def agent(self, run: int, t: int | None = None) -> Any:
+        """A live agent, as the run with this id left it. The run is repeated to find that.
+
+        ``t`` counts the steps or episodes finished, as in ``curves``. By default it is the end.
+        """
+        from .analysis.repeat import agent_at
+
+        return agent_at(self.stored, run, t)
 
     def plot(
         self,

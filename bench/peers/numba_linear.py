@@ -36,7 +36,9 @@ class Parameters(NamedTuple):
 
 
 def peers(agent: Any, x: Floats, rewards: Floats) -> Iterator[Peer]:
-    given = Parameters(**{k: v for k, v in agent.values().items() if k in Parameters._fields})
+    given = Parameters(
+        **{k: v for k, v in agent.parameter_values().items() if k in Parameters._fields}
+    )
     policy = KINDS.index(agent.kind)
 
     def run(form: int, seed: int) -> Outcome:

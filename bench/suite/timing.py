@@ -75,7 +75,11 @@ def write_sweep(folder: Path, spec: Mapping[str, Any]) -> str:
     blocks = {key: spec[key] for key in ("environment", "agent")}
     lines = assignments({key: spec[key] for key in spec if key not in blocks})
     for key, block in blocks.items():
-        values = block if isinstance(block, Mapping) else {"kind": block.kind, **block.values()}
+        values = (
+            block
+            if isinstance(block, Mapping)
+            else {"kind": block.kind, **block.parameter_values()}
+        )
         lines += [f"[{key}]", *assignments(values)]
     path = folder / f"sweep-{time.time_ns()}.toml"
     path.write_text("\n".join(lines))

@@ -52,7 +52,7 @@ class Workload:
 
     @property
     def parts(self) -> tuple[str, str, str]:
-        values = self.agent.values()
+        values = self.agent.parameter_values()
         shown = [f"{name} {values[name]}" for name in SHOWN if values.get(name)]
         size = f"{self.seeds:,} x {self.length:,} {self.unit}"
         return ", ".join([self.agent.kind, *shown]), self.world.label, size

@@ -1,16 +1,21 @@
 """Profit Sharing and the value learners."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from ..errors import InputError
+from ..kernels.adapters.methods import ProfitSharingMethods, TabularMethods
+from ..kernels.adapters.parent_agents import ProfitSharingParent, TabularParent
+from ..kernels.episodic import credit as credits
 from ..kernels.episodic import profit_sharing, selection, value_learning
 from ..kernels.episodic.selection import TabularAgent
 from ..settings import Agent
+from ..settings.declared import Uses
 from ..settings.parameters import Positive, Probability, Rate
 from ..settings.problems import EpisodicProblem
-from ..user_code.compiling import credit_class
+from ..user_code.credit import credit_class, snapshot_of
 from ..user_code.references import Function
 from ..user_code.refusals import require_arguments
 
@@ -24,13 +29,16 @@ Epsilon = Annotated[Probability, "chance of a random action, under epsilon-greed
 InitialWeight = Annotated[Positive, "every rule's weight at the start"]
 
 
-class _Tabular(Agent):
+class _Tabular(Agent, TabularMethods):
     family = "episodic"
 
     def check(self, problem: Any) -> None:
         super().check(problem)
         if problem.states * max(problem.actions, 4) > MAX_WEIGHTS:
             raise InputError(f"states x actions is above the limit of {MAX_WEIGHTS:,}")
+
+    def as_parent(self, problem: EpisodicProblem, uses: Uses) -> TabularParent:
+        return TabularParent(self.build(problem), problem.actions)
 
 
 class _Reinforcer(_Tabular):
@@ -49,6 +57,13 @@ class _Reinforcer(_Tabular):
         if self.monitor and problem.is_own:
             raise InputError("monitor needs the transitions, which your own environment keeps")
 
+    @property
+    def is_monitored(self) -> bool:
+        return self.monitor
+
+    def is_adjustable(self, name: str) -> bool:
+        return (name, self.selection) in (("epsilon", "epsilon-greedy"), ("temperature", "softmax"))
+
     def _selection(self, actions: int) -> Any:
         if self.selection == "roulette":
             return selection.Roulette()
@@ -57,7 +72,7 @@ class _Reinforcer(_Tabular):
         return selection.EpsilonGreedy(1.0 if self.selection == "uniform" else self.epsilon)
 
 
-class ProfitSharing(_Reinforcer):
+class ProfitSharing(_Reinforcer, ProfitSharingMethods):
     """Shares each reward among the rules that led to it."""
 
     kind = "profit-sharing"
@@ -76,17 +91,37 @@ class ProfitSharing(_Reinforcer):
     def is_own(self) -> bool:
         return callable(self.credit)
 
+    @property
+    def may_not_end(self) -> bool:
+        return callable(self.credit) and snapshot_of(self.credit).has_while_loop
+
     def check(self, problem: Any) -> None:
         super().check(problem)
         if callable(self.credit):
             require_arguments(self.credit, "t", "reward", "n")
-        if min(problem.max_steps, self._credit().reach(problem.greatest_reward)) > MAX_MEMORY:
-            raise InputError(
-                f"this credit must remember whole episodes: set max_steps to {MAX_MEMORY:,} or less"
-            )
+        reach = self._credit(self.initial_weight).reach(problem.greatest_reward)
+        _require_room(min(problem.max_steps, reach))
 
     def build(self, problem: EpisodicProblem) -> TabularAgent:
-        states, actions, credit = problem.states, problem.actions, self._credit()
+        credit = self._credit(self.initial_weight)
+        return self._build(problem, credit, credit.reach(problem.greatest_reward))
+
+    def as_parent(self, problem: EpisodicProblem, uses: Uses) -> TabularParent:
+        # A subclass that can reach the weights may shrink them, so that any credit counts.
+        formula = self._credit(0.0 if "weights" in uses.mentioned else self.initial_weight)
+        is_hooked = "reinforcement" in uses.defined or callable(self.credit)
+        needs_all = is_hooked or "visited" in uses.mentioned
+        if needs_all:
+            _require_room(problem.max_steps)
+        listed = credits.Listed(problem.max_steps) if is_hooked else None
+        reach = math.inf if needs_all else formula.reach(problem.greatest_reward)
+        agent = self._build(problem, listed or formula, reach)
+        return ProfitSharingParent(agent, problem.actions, formula, listed)
+
+    def _build(
+        self, problem: EpisodicProblem, credit: credits.Credit, reach: float
+    ) -> TabularAgent:
+        states, actions = problem.states, problem.actions
         visits, monitor = profit_sharing.EveryVisit(), profit_sharing.Unmonitored()
         if self.visits == "first":
             visits = profit_sharing.FirstVisit(states, actions)
@@ -103,15 +138,22 @@ class ProfitSharing(_Reinforcer):
             visits=visits,
             monitor=monitor,
             max_steps=problem.max_steps,
-            reach=credit.reach(problem.greatest_reward),
+            reach=reach,
         )
 
-    def _credit(self) -> profit_sharing.Credit:
+    def _credit(self, least_weight: float) -> credits.Credit:
         if callable(self.credit):
             return credit_class(self.credit)()
         if self.credit == "linear":
-            return profit_sharing.Linear()
-        return profit_sharing.Geometric(self.ratio, self.initial_weight)
+            return credits.Linear()
+        return credits.Geometric(self.ratio, least_weight)
+
+
+def _require_room(steps: float) -> None:
+    if steps > MAX_MEMORY:
+        raise InputError(
+            f"this credit must remember whole episodes: set max_steps to {MAX_MEMORY:,} or less"
+        )
 
 
 class EffectiveRule(_Reinforcer):
@@ -144,7 +186,7 @@ class QLearning(_ValueAgent):
     kind = "q-learning"
 
     def build(self, problem: EpisodicProblem) -> TabularAgent:
-        return value_learning.QLearning(problem.states, problem.actions, **self.values())
+        return value_learning.QLearning(problem.states, problem.actions, **self.parameter_values())
 
 
 class Sarsa(_ValueAgent):
@@ -155,7 +197,7 @@ class Sarsa(_ValueAgent):
     trace: Annotated[Probability, "λ, for replacing eligibility traces"] = 0.0
 
     def build(self, problem: EpisodicProblem) -> TabularAgent:
-        values = self.values()
+        values = self.parameter_values()
         if self.trace:
             return value_learning.SarsaLambda(problem.states, problem.actions, **values)
         del values["trace"]
@@ -169,11 +211,13 @@ class MonteCarlo(_ValueAgent):
 
     def build(self, problem: EpisodicProblem) -> TabularAgent:
         memory = problem.max_steps
-        if problem.has_one_step_reward:
+        if problem.has_one_step_reward and not problem.is_own:
             memory = min(memory, problem.states * problem.actions + 1)
         # Past this, an episode would fill gigabytes, so it is learned from as if it were cut.
         memory = min(memory, MAX_MEMORY // 8)
-        return value_learning.MonteCarlo(problem.states, problem.actions, memory, **self.values())
+        return value_learning.MonteCarlo(
+            problem.states, problem.actions, memory, **self.parameter_values()
+        )
 
 
 class DynaQ(_ValueAgent):
@@ -185,4 +229,4 @@ class DynaQ(_ValueAgent):
     planning: Annotated[int, Field(ge=0, le=100_000), "steps replayed after each real one"] = 5
 
     def build(self, problem: EpisodicProblem) -> TabularAgent:
-        return value_learning.DynaQ(problem.states, problem.actions, **self.values())
+        return value_learning.DynaQ(problem.states, problem.actions, **self.parameter_values())

@@ -3,9 +3,12 @@
 from typing import Annotated, Any, Literal
 
 from ..errors import InputError
+from ..kernels.adapters.methods import BanditAgentMethods
+from ..kernels.adapters.parent_agents import KArmedParent
 from ..kernels.bandit import optimism, policies, sampling, satisficing
 from ..kernels.bandit.agent import BanditAgent
 from ..settings import Agent
+from ..settings.declared import Uses
 from ..settings.parameters import Positive, Probability, Rate
 from ..settings.problems import BanditProblem
 
@@ -15,7 +18,7 @@ Satisfied = Annotated[
 ]
 
 
-class _KArmed(Agent):
+class _KArmed(Agent, BanditAgentMethods):
     family = "bandit"
     reads_context = False
 
@@ -26,6 +29,9 @@ class _KArmed(Agent):
             raise InputError(
                 f"{self.kind} needs rewards from 0 to 1, and these run from {low:g} to {high:g}"
             )
+
+    def as_parent(self, problem: BanditProblem, uses: Uses) -> KArmedParent:
+        return KArmedParent(self.build(problem), problem.arms)
 
     def _needs_unit_rewards(self) -> bool:
         return False
@@ -119,7 +125,7 @@ class Thompson(_Forgetful):
         return True
 
     def build(self, problem: BanditProblem) -> BanditAgent:
-        return sampling.Thompson(problem.arms, **self.values())
+        return sampling.Thompson(problem.arms, **self.parameter_values())
 
 
 class EpsilonGreedy(_Forgetful):

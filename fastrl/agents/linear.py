@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ..errors import InputError
+from ..kernels.adapters.methods import BanditAgentMethods, LinearSatisficerMethods
+from ..kernels.adapters.parent_agents import LinearParent, LinearSatisficerParent
 from ..kernels.bandit import policies
 from ..kernels.bandit.agent import BanditAgent
 from ..kernels.bandit.linear import agents
@@ -12,6 +14,7 @@ from ..kernels.bandit.linear.inverse import packed_size
 from ..kernels.bandit.linear.regression import Regression
 from ..kernels.bandit.linear.reliability import Reliability
 from ..settings import Agent
+from ..settings.declared import Uses
 from ..settings.parameters import Count, NonNegative, Positive, Probability
 from ..settings.problems import BanditProblem
 from .k_armed import Satisfied
@@ -19,7 +22,7 @@ from .k_armed import Satisfied
 MAX_MODEL_BYTES = 4 * 2**30
 
 
-class _Linear(Agent):
+class _Linear(Agent, BanditAgentMethods):
     family = "bandit"
     interleaved = 1
 
@@ -37,6 +40,9 @@ class _Linear(Agent):
                 f" {problem.features:,} features and batch {self.batch:,}; the limit is"
                 f" {MAX_MODEL_BYTES // 2**30} GiB"
             )
+
+    def as_parent(self, problem: BanditProblem, uses: Uses) -> LinearParent:
+        return LinearParent(self.build(problem), problem.arms, problem.features)
 
     def _numbers(self, arms: int, features: int) -> int:
         return arms * (2 * packed_size(features) + 10 * features) + self.batch * (features + 4)
@@ -86,11 +92,15 @@ class LinTS(_Linear):
         return agents.LinTS(*model, self.prior_shape, self.prior_scale, self.spread == "variance")
 
 
-class _LinSatisficer(_Linear):
+class _LinSatisficer(_Linear, LinearSatisficerMethods):
     aleph: Annotated[float, "the aspiration level"]
     learning_rate: Annotated[Positive, "of the shares' weights φ"] = 0.1
     choice_weight: Annotated[NonNegative, "the latest choice's weight in the shares' target"] = 0.1
     window: Annotated[Count, "batches over which φ's gradient is averaged"] = 5
+
+    def as_parent(self, problem: BanditProblem, uses: Uses) -> LinearParent:
+        sizes = problem.arms, problem.features
+        return LinearSatisficerParent(self.build(problem), *sizes, "shares" in uses.defined)
 
     def _numbers(self, arms: int, features: int) -> int:
         shares = (arms + 3) * ((self.window + 2) * (features + 3) + self.batch)

@@ -1,26 +1,54 @@
-"""Weights are not stored: a run is repeated, exactly, when they are asked for."""
+"""What a run learned is not stored: the run is repeated, exactly, when that is asked for."""
 
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .. import simulation
 from ..errors import InputError
-from ..settings.problems import Problem
+from ..kernels.array_types import Floats
+from ..live_agents.agents import start, state_of, whole_number
+from ..settings import Agent
+from ..settings.problems import Horizon, Problem, problem_of
 from ..storage.stored import Stored
 
 
-@dataclass(frozen=True)
-class Repeated:
+class Repeated(NamedTuple):
     problem: Problem
-    weights: NDArray[np.float64]
+    weights: Floats
 
 
-def repeat(stored: Stored, run: int) -> Repeated:
-    environment, agent, seed, horizon = stored.settings(run)
+def weights_at(stored: Stored, run: int, t: int | None = None) -> Repeated:
+    problem, agent, seed, horizon = _settings(stored, run, t)
     if agent.family != "episodic":
         raise InputError(f"only episodic agents have weights by state, and {agent.kind} is not one")
-    from ..simulation import learned_weights
+    if not hasattr(agent.build(problem), "weights"):
+        raise InputError(f"{agent.kind} has no table of weights by state and action")
+    if not horizon.length:
+        return Repeated(problem, start(agent, problem.sizes, seed).weights.copy())
+    cohort: Any = simulation.repeated(problem, agent, seed, horizon)
+    return Repeated(problem, cohort.weights(0).copy())
 
-    problem = environment.load()
-    return Repeated(problem, learned_weights(problem, agent, seed, horizon))
+
+def agent_at(stored: Stored, run: int, t: int | None = None) -> Any:
+    problem, agent, seed, horizon = _settings(stored, run, t)
+    if not horizon.length:
+        return start(agent, problem.sizes, seed)
+    [rows] = simulation.repeated(problem, _AsLive(agent), seed, horizon).states
+    return start(agent, problem.sizes, seed, state_of(rows))
+
+
+class _AsLive(Agent, has_parameters=False):
+    """Built as a live agent is, knowing only the sizes. That changes its memory, not its choices."""
+
+    def __init__(self, agent: Agent) -> None:
+        vars(self).update(_agent=agent, measures=agent.measures)
+
+    def build(self, problem: Problem) -> Any:
+        return vars(self)["_agent"].build(problem_of(problem.sizes))
+
+
+def _settings(stored: Stored, run: int, t: int | None) -> tuple[Problem, Agent, int, Horizon]:
+    environment, agent, seed, horizon = stored.settings(run)
+    length = horizon.length if t is None else whole_number("t", t, horizon.length + 1)
+    return environment.load(), agent, seed, Horizon(horizon.unit, length, np.array([length]))

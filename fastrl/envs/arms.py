@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from ..errors import InputError
+from ..kernels.adapters.methods import ArmsMethods
 from ..kernels.array_types import Floats, Ints
 from ..kernels.bandit import environments
 from ..settings import Environment
@@ -19,7 +20,7 @@ Arms = Annotated[int, Field(ge=2, le=MAX_ARMS)]
 Means = tuple[Annotated[float, Field(ge=-1e100, le=1e100)], ...]
 
 
-class _Arms(Environment):
+class _Arms(Environment, ArmsMethods):
     family = "bandit"
 
     means: Annotated[Means | None, "each arm's mean"] = field(default=None, kw_only=False)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from ..kernels.adapters.methods import BanditEnvironmentMethods
 from ..kernels.array_types import Floats
 from ..kernels.bandit import environments
 from ..settings import Environment
@@ -37,7 +38,7 @@ Text = Annotated[Columns, "columns to take as categories, exactly as typed"]
 Payoffs = dict[Any, dict[Any, float | tuple[float, ...]]]
 
 
-class FromTable(Environment):
+class FromTable(Environment, BanditEnvironmentMethods):
     family = "bandit"
 
     path: Annotated[TableLike, "a CSV-like or Parquet file, or a DataFrame"] = field(kw_only=False)

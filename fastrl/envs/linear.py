@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from ..errors import InputError
+from ..kernels.adapters.methods import BanditEnvironmentMethods
 from ..kernels.bandit.linear import environment
 from ..settings import Environment
 from ..settings.parameters import Index, Positive
@@ -16,7 +17,7 @@ from ..settings.problems import BanditProblem
 MAX_WEIGHTS = 4_000_000  # arms x features
 
 
-class Linear(Environment):
+class Linear(Environment, BanditEnvironmentMethods):
     """Arm a pays with chance sigmoid(θ_a . x), for random θ and a random context x."""
 
     kind, family = "linear", "bandit"

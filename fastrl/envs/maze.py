@@ -12,6 +12,7 @@ from pydantic import AfterValidator, ValidationInfo
 
 from ..errors import InputError, suggestion
 from ..inputs.mazes.grids import BUILT_IN, Grid, read_maze
+from ..kernels.adapters.methods import EpisodicEnvironmentMethods
 from ..kernels.episodic import environments
 from ..settings import Environment
 from ..settings.measures import LENGTH
@@ -35,7 +36,7 @@ def _find_map(value: Any, info: ValidationInfo) -> Any:
     return locate(value, info)
 
 
-class Maze(Environment):
+class Maze(Environment, EpisodicEnvironmentMethods):
     """Move up, down, left or right from S. Entering G pays 1 and ends the episode."""
 
     kind, family = "maze", "episodic"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
+from ..kernels.adapters.methods import EpisodicEnvironmentMethods
 from ..kernels.episodic import environments
 from ..settings import Environment
 from ..settings.identity import identify
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from ..inputs.transitions import Transitions
 
 
-class MDP(Environment):
+class MDP(Environment, EpisodicEnvironmentMethods):
     """Any finite Markov decision process."""
 
     kind, family = "mdp", "episodic"
@@ -31,7 +32,7 @@ class MDP(Environment):
 
     def identity(self) -> str:
         """Stored runs are repeated by identity, so an unused way of reading is no part of it."""
-        values = self.values()
+        values = self.parameter_values()
         for name in "encoding", "text":
             if values[name] == self.parameters()[name].default:
                 del values[name]
@@ -44,7 +45,7 @@ class MDP(Environment):
         return _problem(table, self.max_steps)
 
 
-class Gymnasium(Environment):
+class Gymnasium(Environment, EpisodicEnvironmentMethods):
     """One of Gymnasium's toy-text environments, read once from its transition table."""
 
     kind, family = "gymnasium", "episodic"

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from ..analysis import statistics
-from ..analysis.repeat import repeat
+from ..analysis.repeat import weights_at
 from ..errors import InputError
 from ..inputs.mazes.grids import STEPS, Grid
 from ..settings.measures import LENGTH
@@ -41,7 +41,7 @@ def plot_maze(stored: Stored, run: int | None, ax: Axes | None, *, for_user: boo
     if row is None:
         which = "no run has" if run is None else f"there is no run {run} that"
         raise InputError(f"{which} finished in a maze")
-    repeated = repeat(stored, int(row["run"]))
+    repeated = weights_at(stored, int(row["run"]))
     problem: Any = repeated.problem
     grid: Grid = problem.grid
     phase = len(grid.open) - 1 if row["total_steps"] >= grid.change_at else 0

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from ..errors import InputError
 from ..registry import BUILT_IN
 from ..settings import Agent
 
@@ -19,13 +22,31 @@ _SCRATCH_OF_FORMAT_1 = {
         for name in ("normals", "leading", "draws")
     ),
 }
+_RENAMED = {"mask": "trail.mask", "trail": "trail.rules", "length": "trail.length"}
 
 
-def _drop_scratch(agent: Agent, arrays: Arrays) -> Arrays:
+def _from_format_1(agent: Agent, arrays: Arrays) -> Arrays:
+    """It has scratch arrays, and does not count the outcomes that are due."""
     if type(agent) not in BUILT_IN:
         return arrays
-    return {name: array for name, array in arrays.items() if name not in _SCRATCH_OF_FORMAT_1}
+    kept = {
+        _RENAMED.get(n, n): array for n, array in arrays.items() if n not in _SCRATCH_OF_FORMAT_1
+    }
+    if agent.kind == "exp3":  # Any arm may be the one that it has just chosen.
+        kept |= {"due": np.ones(arrays["arms"].item(), np.int64), "weight": np.array(1.0)}
+    if "warmup" in arrays:
+        kept["due"] = np.array(0, np.int64)
+    for name, value in agent.parameter_values().items():  # Its digest leaves out the header.
+        held = [array for key, array in kept.items() if key.rpartition(".")[2] == name]
+        is_idle = name == "epsilon" and getattr(agent, "selection", "") == "uniform"
+        if (
+            isinstance(value, float)
+            and not is_idle
+            and any(a.shape == () and a != value for a in held)
+        ):
+            raise InputError(f"it is damaged: its header and its arrays differ on {name}")
+    return kept
 
 
 # From each format to the next.
-MIGRATIONS: dict[int, Callable[[Agent, Arrays], Arrays]] = {1: _drop_scratch}
+MIGRATIONS: dict[int, Callable[[Agent, Arrays], Arrays]] = {1: _from_format_1}

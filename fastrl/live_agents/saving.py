@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import registry
-from ..errors import InputError
+from ..errors import InputError, blaming
 from ..settings import Agent
 from ..text import as_text
 from ..user_code.references import is_reference
@@ -60,7 +60,8 @@ def read(path: Path, agent: Agent | None) -> tuple[Agent, dict[str, int], dict[s
         if (saved := settings.get(name)) != value:
             raise InputError(f"{path} was saved with {name} = {saved}, not {value}")
     for earlier in range(version, FORMAT):
-        state = MIGRATIONS[earlier](agent, state)
+        with blaming(str(path)):
+            state = MIGRATIONS[earlier](agent, state)
     return agent, sizes, state
 
 
@@ -73,12 +74,20 @@ def restore(fresh: dict[str, Any], saved: dict[str, Any]) -> None:
             or (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype)
         ):
             raise InputError(f"its {name} does not fit the agent's settings")
-        if theirs.any() or ours.any():  # Unwritten zeros take no memory.
-            ours[...] = theirs
+    # Only what has changed is written: zeros take no memory until then, and two names may be one array.
+    changes = [
+        (fresh[name], saved[name], _bits(fresh[name]) != _bits(saved[name])) for name in fresh
+    ]
+    for ours, theirs, is_changed in changes:
+        np.copyto(ours, theirs, where=is_changed)
+
+
+def _bits(array: Any) -> Any:
+    return array.view(f"V{array.itemsize}")
 
 
 def _settings(agent: Agent) -> dict[str, Any]:
-    items = agent.values().items()
+    items = agent.parameter_values().items()
     return {
         name: value if isinstance(value, int | float) else as_text(value) for name, value in items
     }

@@ -11,7 +11,9 @@ from typing import Any, Generic
 from ..errors import InputError, blaming, suggestion
 from ..registry import S, resolve
 from ..settings import Agent, Environment
+from ..settings.declared import Declared, create, parameters_of
 from ..settings.parameters import Count, Parameter
+from ..user_code.adopted import adopt
 from .axes import Range, read_axis, sobol
 from .spec import OPTIONS, Spec, block_name
 
@@ -25,10 +27,10 @@ _SAMPLES = Parameter("samples", Count, None)
 class Block(Generic[S]):
     name: str
     place: str  # what messages call it
-    cls: type[S]
+    cls: type[Declared]
     axes: dict[str, list[Any] | Range]
     samples: int | None = None
-    ready: S | None = None  # settings that were given as an object
+    ready: Declared | None = None  # settings that were given as an object
 
     @property
     def size(self) -> int:
@@ -42,9 +44,10 @@ class Block(Generic[S]):
         return [(key, axis.log) for key, axis in self.axes.items() if isinstance(axis, Range)]
 
     def expand(self) -> Iterator[S]:
-        if self.ready is not None:
-            yield self.ready
-            return
+        with blaming(self.place):
+            yield from map(adopt, self._given() if self.ready is None else [self.ready])
+
+    def _given(self) -> Iterator[Declared]:
         sampled = self._sampled
         grid = {
             key: axis.grid() if isinstance(axis, Range) else axis
@@ -52,9 +55,8 @@ class Block(Generic[S]):
             if key not in sampled
         }
         points = sobol(list(sampled.values()), self.samples) if self.samples else [()]
-        with blaming(self.place):
-            for *values, point in itertools.product(*grid.values(), points):
-                yield self.cls.create(dict(zip([*grid, *sampled], [*values, *point], strict=True)))
+        for *values, point in itertools.product(*grid.values(), points):
+            yield create(self.cls, dict(zip([*grid, *sampled], [*values, *point], strict=True)))
 
     @property
     def _sampled(self) -> dict[str, Range]:
@@ -72,7 +74,9 @@ def read_blocks(spec: Spec) -> tuple[list[Block[Environment]], list[Block[Agent]
         _read_block(table, Agent, f"agent {number}", spec.defaults, spec.folder)
         for number, table in enumerate(spec.agents, 1)
     ]
-    known = {key: None for block in agents if block.ready is None for key in block.cls.parameters()}
+    known = {
+        key: None for block in agents if block.ready is None for key in parameters_of(block.cls)
+    }
     for key in spec.defaults:
         if key not in known:
             raise InputError(f"defaults: no agent here has {key!r}; {_hint(key, known)}")
@@ -88,14 +92,14 @@ def _read_block(
         if "kind" not in table:
             raise InputError("it needs a kind; `fastrl list` shows them")
         kind = table["kind"]
-        cls = type(kind) if isinstance(kind, role) else resolve(kind, role, folder)
+        cls = resolve(type(kind) if isinstance(kind, Declared) else kind, role, folder)
         if not (isinstance(name, str) and name.strip() and not _CONTROL.search(name)):
             raise InputError(f"name: must be one line of text, not {name!r}")
-        if isinstance(kind, role):
+        if isinstance(kind, Declared):
             if extra := table.keys() - {"kind", "name"}:
                 raise InputError(f"{min(extra)}: a settings object cannot be changed")
             return Block(name, place, cls, {}, ready=kind)
-        parameters = cls.parameters()
+        parameters = parameters_of(cls)
         axes = {}
         for key, given in table.items():
             if key in _BLOCK_KEYS:

@@ -5,9 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic
 
+from ..errors import blaming
 from ..registry import S
 from ..settings import Settings
+from ..settings.declared import Declared, parameters_of
+from ..settings.problems import Problem
 from ..text import as_text
+from ..user_code.adopted import OwnAgent
 from .blocks import Block
 
 _LONGEST_VALUE = 40
@@ -23,13 +27,16 @@ class Named(Generic[S]):
     copy: int
 
 
-def name_settings(blocks: Iterable[Block[S]]) -> list[Named[S]]:
-    """Expand the blocks, dropping repeats under one name."""
+def name_settings(blocks: Iterable[Block[S]], problems: Sequence[Problem] = ()) -> list[Named[S]]:
+    """Expand the blocks, dropping repeats under one name. Agents are set up for ``problems``."""
     found: dict[tuple[str, str], S] = {}
     written: dict[str, list[str]] = {}
     for block in blocks:
         written.setdefault(block.name, []).extend(block.axes)
         for settings in block.expand():
+            if isinstance(settings, OwnAgent):
+                with blaming(block.place):
+                    settings.set_up(problems)
             found.setdefault((block.name, settings.identity()), settings)
     namesakes: dict[str, list[S]] = {}
     for (block_name, _), settings in found.items():
@@ -54,16 +61,16 @@ def name_settings(blocks: Iterable[Block[S]]) -> list[Named[S]]:
 
 def _differences(group: Sequence[Settings], written: list[str]) -> list[list[str]]:
     """For each member, ``key=value`` for every key on which the members of its kind differ."""
-    kinds: dict[type[Settings], list[int]] = {}
+    kinds: dict[type[Declared], list[int]] = {}
     for position, settings in enumerate(group):
-        kinds.setdefault(type(settings), []).append(position)
+        kinds.setdefault(type(settings.given), []).append(position)
     words = [[settings.kind] if len(kinds) > 1 else [] for settings in group]
     for cls, positions in kinds.items():
         keys = dict.fromkeys(
-            key for key in (*written, *cls.parameters()) if key in cls.parameters()
+            key for key in (*written, *parameters_of(cls)) if key in parameters_of(cls)
         )
         for key in keys if len(positions) > 1 else ():
-            values = [getattr(group[position], key) for position in positions]
+            values = [getattr(group[position].given, key) for position in positions]
             if all(value is values[0] for value in values):
                 continue
             texts = _texts(values)

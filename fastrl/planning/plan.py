@@ -1,6 +1,6 @@
 """Everything that a sweep will run, checked. It holds settings and seeds, and nothing per run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ..kernels.array_types import Ints
 from ..settings import Agent, Environment
 from ..settings.measures import Measure
 from ..settings.problems import Horizon, LogFacts, Problem
+from ..user_code.scope import reading
 from . import ids, limits
 from .blocks import read_blocks
 from .horizons import count_points, horizon_for
@@ -41,8 +42,9 @@ class Stage:
     notes: str
     judged_by: Measure | None
     log: LogFacts | None
-    groups: list[Group]
+    outline: Problem
     kept: Problem | None
+    groups: list[Group] = field(default_factory=list)
 
     def problem(self) -> Problem:
         if self.kept is not None:
@@ -56,7 +58,7 @@ class Plan:
     def __init__(self, spec: Spec, in_memory: bool = False) -> None:
         self.spec = spec
         self._in_memory = in_memory
-        with blaming(spec.origin):
+        with blaming(spec.origin), reading():
             environment_blocks, agent_blocks = read_blocks(spec)
             self.environment_blocks, self.agent_blocks = environment_blocks, agent_blocks
             settings = sum(b.size for b in environment_blocks) * sum(b.size for b in agent_blocks)
@@ -65,12 +67,15 @@ class Plan:
             limits.require(runs, limits.RUNS, "runs", "use fewer seeds or settings")
             self._limit_points(runs * count_points(spec.length or 1, spec.record_every))
 
-            self.agents = name_settings(agent_blocks)
             self.stages: list[Stage] = []
             self._room = _KEPT_BYTES
             for environment in name_settings(environment_blocks):
                 with blaming(f"environment {environment.name}"):
                     self.stages.append(self._stage(environment))
+            self.agents = name_settings(agent_blocks, [stage.outline for stage in self.stages])
+            for stage in self.stages:
+                with blaming(f"environment {stage.environment.name}"):
+                    stage.groups = self._groups(stage)
             points = sum(len(stage.horizon.points) for stage in self.stages)
             self._limit_points(points * len(self.agents) * len(spec.seeds))
         self.seeds = seed_array(spec.seeds)
@@ -96,12 +101,12 @@ class Plan:
         key = ids.environment_key(environment.identity, environment.copy, horizon)
         keep = problem.nbytes <= self._room or not self.stages
         self._room -= problem.nbytes * keep
-        groups = self._groups(problem)
         kept = problem if keep else None
         about = problem.notes, problem.judged_by, problem.log
-        return Stage(environment, horizon, key, *about, groups, kept)
+        return Stage(environment, horizon, key, *about, problem.outline(), kept)
 
-    def _groups(self, problem: Problem) -> list[Group]:
+    def _groups(self, stage: Stage) -> list[Group]:
+        problem = stage.outline
         members: dict[tuple[object, ...], list[int]] = {}
         trials = []
         for position, named in enumerate(self.agents):
@@ -111,9 +116,9 @@ class Plan:
             if simulation.needs_trial(problem, agent):
                 trials.append(named)
             columns = tuple(total.name for total in simulation.totals(problem, agent))
-            members.setdefault((type(agent), columns), []).append(position)
+            members.setdefault((type(agent.given), columns), []).append(position)
         if trials:
-            interruptibly(lambda: _compile(problem, trials))
+            interruptibly(lambda: _compile(stage.problem(), trials))
         groups = []
         for positions in members.values():
             first = self.agents[positions[0]].settings

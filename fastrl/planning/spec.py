@@ -14,7 +14,7 @@ import numpy as np
 from .. import presets
 from ..errors import BACKSLASHES, InputError, blaming, suggestion
 from ..inputs.files import reading
-from ..settings import Settings
+from ..settings.declared import Declared, values_of
 from ..settings.parameters import Count, Parameter
 from ..text import as_text
 from . import limits
@@ -129,7 +129,7 @@ def _tables(role: str, given: Any) -> list[dict[str, Any]]:
     """One table per block. A bare kind or settings object is the ``kind`` of a table."""
     tables: list[dict[str, Any]] = []
     for item in given if isinstance(given, list | tuple) else [] if given is None else [given]:
-        if not isinstance(item, Mapping | Settings | str | type):
+        if not isinstance(item, Mapping | Declared | str | type):
             raise InputError(f"each {role} must be a table, written [[{role}]], not {item!r}")
         table = dict(item) if isinstance(item, Mapping) else {"kind": item}
         kinds = table.get("kind")
@@ -231,8 +231,8 @@ def _seeds(given: Any) -> range | list[int]:
 
 def _plain(value: Any) -> Any:
     """``value`` as JSON can show it."""
-    if isinstance(value, Settings):
-        value = {"kind": value.kind, **value.values()}
+    if isinstance(value, Declared):
+        value = {"kind": value.kind, **values_of(value)}
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items() if item is not None}
     if isinstance(value := unwrapped(value), np.ndarray) and value.size <= 1000:

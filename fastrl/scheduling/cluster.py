@@ -3,7 +3,6 @@
 import itertools
 import logging
 import pickle
-import sys
 import time
 import warnings
 from collections.abc import Iterator
@@ -14,7 +13,6 @@ import cloudpickle  # type: ignore[import-untyped]
 import distributed
 
 from ..errors import InputError
-from ..planning.plan import Plan
 from ..settings.problems import Problem
 from ..simulation import Finished, Simulation
 from ..storage.manifest import versions
@@ -82,7 +80,6 @@ class Cluster(WorkerPool):
 
     def _submitted(self) -> Iterator[tuple[Any, Chunk]]:
         plan = self.pending.plan
-        _send_users_code_by_value(plan)
         stage, problem = -1, None
         for chunk in self.pending.chunks(self.workers):
             if chunk.stage != stage:
@@ -95,16 +92,6 @@ class Cluster(WorkerPool):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(pickle.loads, cloudpickle.dumps(problem), pure=False)
-
-
-def _send_users_code_by_value(plan: Plan) -> None:
-    agents = (named.settings for named in plan.agents)
-    for settings in (*agents, *(stage.environment.settings for stage in plan.stages)):
-        functions = (value for value in settings.values().values() if callable(value))
-        for code in (type(settings), *functions):
-            module = sys.modules.get(getattr(code, "__module__", ""))
-            if module and module.__name__.partition(".")[0] != "fastrl":
-                cloudpickle.register_pickle_by_value(module)
 
 
 def _simulate(problem: Problem, arguments: bytes, version: str) -> tuple[list[Finished], float]:

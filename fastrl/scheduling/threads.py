@@ -1,9 +1,11 @@
 """Simulate on this machine: a thread per core, over kernels that release the GIL."""
 
+import logging
 import threading
 import time
 from dataclasses import replace
 
+from ..kernels.compiler.faithful.stopping import stop_loops
 from ..simulation import Simulation, prepare
 from .pending import Chunk, PendingRuns
 from .pool import WorkerPool
@@ -27,6 +29,11 @@ class Threads(WorkerPool):
         from .fan import fan_out  # Importing joblib takes longer than a tiny sweep.
 
         fan_out(self._work_until_done, [number == 0 for number in range(self.workers)])
+
+    def stop(self) -> None:
+        super().stop()
+        if self._present:  # Some worker has not ended.
+            stop_loops()
 
     def _work_until_done(self, compile_ahead: bool) -> None:
         try:
@@ -85,4 +92,8 @@ class Threads(WorkerPool):
                 if self._idle > len(self._shared) and (half := simulation.split()):
                     self._shared.append((chunk, half))
                     self.changed.notify_all()
+        if self.stopping and simulation.stuck:
+            run, where = simulation.stuck
+            name = self.pending.plan.agents[chunk.agents[run]].name
+            logging.getLogger("fastrl").warning("A run of %s was stuck: %s", name, where)
         chunk.cost.measure(time.perf_counter() - began, done)

@@ -1,14 +1,20 @@
 """The base of every agent's and environment's settings."""
 
-import dataclasses
-import functools
-import inspect
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self, dataclass_transform, get_type_hints
+from typing import Any, ClassVar, Self
 
-from ..errors import InputError, suggestion
+from ..errors import InputError
 from ..text import as_text
+from .declared import (
+    Declared,
+    DeclaredAgent,
+    DeclaredEnvironment,
+    Uses,
+    create,
+    parameters_of,
+    values_of,
+)
 from .identity import identify
 from .parameters import Parameter, word_column
 from .problems import Family, Problem
@@ -16,56 +22,34 @@ from .problems import Family, Problem
 INTERLEAVED = 8
 
 
-@dataclass_transform(
-    kw_only_default=True, frozen_default=True, field_specifiers=(dataclasses.field,)
-)
-class Settings:
-    """A frozen dataclass whose fields are checked against their annotations."""
+class Settings(Declared):
+    """What the framework asks of an agent or environment. A user's class is wrapped in one."""
 
-    kind: ClassVar[str]
     family: ClassVar[Family]
     # Raise it whenever the same settings and seed would give other numbers.
     revision: ClassVar[int] = 1
-    measures: ClassVar[tuple[str, ...]] = ()
-
-    def __init_subclass__(cls) -> None:
-        dataclasses.dataclass(frozen=True, kw_only=True)(cls)
-
-    def __post_init__(self) -> None:
-        for name, parameter in self.parameters().items():
-            value = getattr(self, name)
-            # A user's default may need converting too, as in `bonus: float = 1`.
-            if value is not parameter.default or type(value) not in parameter.settled_types:
-                object.__setattr__(self, name, parameter.check(value))
 
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:
-        return _parameters(cls)  # type: ignore[arg-type]
+        return parameters_of(cls)
 
     @classmethod
     def create(cls, values: Mapping[str, Any], folder: Path | None = None) -> Self:
-        """Make settings from a block of a sweep file that lies in ``folder``."""
-        parameters = cls.parameters()
-        for key in values:
-            if key not in parameters:
-                raise InputError(f"{cls.kind} has no {key!r}; {suggestion(key, parameters)}")
-        for name, parameter in parameters.items():
-            if parameter.required and name not in values:
-                raise InputError(f"{cls.kind} needs {name}: {parameter.allowed}")
-        files = {
-            name: p.default for name, p in parameters.items() if p.types == {Path} and p.default
-        }
-        given = files | dict(values)
-        return cls(**{key: parameters[key].check(value, folder) for key, value in given.items()})
+        return create(cls, values, folder)
 
-    def values(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.parameters()}
+    @property
+    def given(self) -> Declared:
+        """The object that the user made."""
+        return self
+
+    def parameter_values(self) -> dict[str, Any]:
+        return values_of(self.given)
 
     def columns(self) -> dict[str, Any]:
         """The scalar parameters as ``runs`` holds them; see ``Parameter.columns``."""
         cells: dict[str, Any] = {}
-        for name, parameter in self.parameters().items():
-            if parameter.columns and (value := getattr(self, name)) is not None:
+        for name, parameter in parameters_of(type(self.given)).items():
+            if parameter.columns and (value := getattr(self.given, name)) is not None:
                 is_number = isinstance(value, int | float) and not any(
                     value is word for word in parameter.words
                 )
@@ -77,7 +61,7 @@ class Settings:
 
     def identity(self) -> str:
         """A hash of all that decides the numbers: values, files' contents and code revision."""
-        return identify(self._code(), self.values())
+        return identify(self._code(), self.parameter_values())
 
     def require_identity(self, identity: str) -> None:
         try:
@@ -92,7 +76,7 @@ class Settings:
         return f"{cls.kind} {cls.revision}"
 
 
-class Agent(Settings):
+class Agent(Settings, DeclaredAgent):
     # How many runs to give the kernel at once, for it to overlap their steps.
     interleaved: ClassVar[int] = INTERLEAVED
     reads_context: ClassVar[bool] = True
@@ -100,6 +84,15 @@ class Agent(Settings):
     @property
     def is_own(self) -> bool:
         """Whether it runs a user's code."""
+        return False
+
+    @property
+    def is_monitored(self) -> bool:
+        return False
+
+    @property
+    def may_not_end(self) -> bool:
+        """Whether a step might go on for ever."""
         return False
 
     def check(self, problem: Problem) -> None:
@@ -114,19 +107,16 @@ class Agent(Settings):
         """Return the kernel's state before the first step."""
         raise NotImplementedError
 
+    def as_parent(self, problem: Any, uses: Uses) -> Any:
+        """`build`, for a subclass to inherit."""
+        raise NotImplementedError
 
-class Environment(Settings):
+    def is_adjustable(self, name: str) -> bool:
+        """Whether it would heed a change to this parameter during a run."""
+        return isinstance(getattr(self, name, None), float)
+
+
+class Environment(Settings, DeclaredEnvironment):
     def load(self) -> Problem:
         """Read and check any files, and work out what all runs share."""
         raise NotImplementedError
-
-
-@functools.cache
-def _parameters(cls: Any) -> dict[str, Parameter]:
-    """A class's own parameters come before those that it inherits."""
-    hints = get_type_hints(cls, include_extras=True)
-    defaults = {field.name: field.default for field in dataclasses.fields(cls)}
-    names = [name for base in cls.__mro__ for name in inspect.get_annotations(base)]
-    return {
-        name: Parameter(name, hints[name], defaults[name]) for name in names if name in defaults
-    }

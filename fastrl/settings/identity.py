@@ -27,9 +27,9 @@ def _describe(value: Any) -> object:
         content = np.ascontiguousarray(value).data
         return value.shape, value.dtype.str, hashlib.sha256(content).hexdigest()
     if not hasattr(value, "columns"):  # a function, or a value of a user's own type
-        from ..kernels.compiler.fingerprint import fingerprint
+        from ..kernels.compiler.fingerprint import fingerprint, is_own
 
-        return fingerprint(value)
+        return getattr(value, "digest", None) if is_own(value) else fingerprint(value)
     import pandas as pd
 
     # Cells may be anything, such as lists, but each has a text.

@@ -155,6 +155,16 @@ class Parameter:
         return f"{message}; {hint}" if hint.endswith("?") else message
 
 
+def checked(name: str, annotation: Any, value: Any) -> Any:
+    """A function's argument, checked as a parameter is."""
+    return _argument(name, annotation).check(value)
+
+
+@functools.cache
+def _argument(name: str, annotation: Any) -> Parameter:
+    return Parameter(name, annotation, MISSING)
+
+
 def word_column(name: str) -> str:
     """The column for the word of a parameter that takes a number or a word."""
     return f"{name}_rule"

@@ -1,7 +1,7 @@
 """A problem is an environment with its files read: all that agents and runs need to know of it."""
 
 import math
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
@@ -38,7 +38,6 @@ class LogFacts:
 class Problem:
     family: ClassVar[Family]
     shares_draws: ClassVar[bool] = False  # whether runs with one seed can share their contexts
-    is_own: ClassVar[bool] = False  # whether it runs a user's code
 
     notes: str = ""
     rows: int | None = None  # the longest horizon that it allows
@@ -46,14 +45,36 @@ class Problem:
     measures: tuple[str, ...] = ()
     judged_by: Measure | None = None  # the curve to rank by, if that is known before any run
     log: LogFacts | None = None  # if it replays one
+    guarded: Any = None  # the kernel's state, if it runs a user's code
+
+    @property
+    def is_own(self) -> bool:
+        return self.guarded is not None
 
     @property
     def nbytes(self) -> int:
         return _nbytes(self)
 
+    def state(self) -> Any:
+        """The kernel's state before the first step."""
+        return self.guarded or self.build()
+
     def build(self) -> Any:
-        """Return the kernel's state before the first step."""
+        """That of the built-in environment."""
         raise NotImplementedError
+
+    def outline(self) -> "Problem":
+        """All that an agent's check needs, without the data."""
+        cls = BanditProblem if self.family == "bandit" else EpisodicProblem
+        return cls(**{field.name: getattr(self, field.name) for field in fields(cls)})
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """All that an agent is told of it."""
+        names = (
+            ("arms", "features") if self.family == "bandit" else ("states", "actions", "max_steps")
+        )
+        return {name: getattr(self, name) for name in names}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -97,6 +118,10 @@ class EpisodicProblem(Problem):
     @property
     def greatest_reward(self) -> float:
         return self.reward_range[1] if self.reward_range else math.ldexp(1, 1023)
+
+
+def problem_of(sizes: dict[str, Any]) -> Problem:
+    return BanditProblem(**sizes) if "arms" in sizes else EpisodicProblem(**sizes)
 
 
 def default_max_steps(states: int) -> int:

@@ -7,10 +7,10 @@ import numpy as np
 from ..kernels.array_types import Ints
 from ..kernels.bandit import driver
 from ..kernels.compiler.entry import FLOAT, INT, WORD, Entry, array, entry
-from ..kernels.compiler.state import Layout
+from ..kernels.compiler.rows import Layout
 from ..settings import Agent
 from ..settings.base import INTERLEAVED
-from ..settings.measures import ROWS_USED, TOTAL_STEPS, Measure
+from ..settings.measures import OPTIMAL_SHARE, REGRET, REWARD, ROWS_USED, TOTAL_STEPS, Measure
 from ..settings.problems import BanditProblem
 from .cohort import Cohort, Columns
 
@@ -18,7 +18,7 @@ FASTEST_CACHE = 32 * 1024  # bytes; runs that take turns should fit in it togeth
 
 
 class BanditCohort(Cohort):
-    sum_names = driver.SUMS
+    sum_names, built_in_curves = driver.SUMS, (REGRET, REWARD, OPTIMAL_SHARE)
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -30,7 +30,7 @@ class BanditCohort(Cohort):
 
     @staticmethod
     def assemble(problem: BanditProblem, agent: Any, unit: str) -> driver.Run:
-        return driver.Run(agent.build(problem), problem.build(), problem.arms)
+        return driver.Run(agent.build(problem), problem.state(), problem.arms)
 
     @staticmethod
     def kernel(layout: Layout) -> Entry:
@@ -53,4 +53,4 @@ class BanditCohort(Cohort):
 
     def _family_totals(self, numbers: Ints) -> Columns:
         steps = np.full(len(numbers), float(self.horizon.length))
-        return {TOTAL_STEPS.name: steps, ROWS_USED.name: self.sums[numbers, -1, 0]}
+        return {TOTAL_STEPS.name: steps, ROWS_USED.name: self.sums[numbers, self.points[-1], 0]}

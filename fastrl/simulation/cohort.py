@@ -11,9 +11,12 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..kernels.array_types import Floats, Ints
 from ..kernels.compiler.entry import Entry
-from ..kernels.compiler.state import Layout, Rows, State, Template
+from ..kernels.compiler.handles import Row
+from ..kernels.compiler.rows import Layout, Rows, Template
+from ..kernels.compiler.state import State
+from ..kernels.numerics.tally import PARTS, before_last_tenth
 from ..settings import Agent
-from ..settings.measures import CURVES, Measure, undeclared
+from ..settings.measures import Measure, undeclared
 from ..settings.problems import Horizon, Problem
 
 SLICE_SECONDS = 0.03
@@ -30,7 +33,8 @@ def seed_words(seeds: Ints) -> NDArray[np.uint64]:
 class Cohort:
     """``members`` holds each setting's template, and the positions of its runs among ``seeds``."""
 
-    sum_names: tuple[str, ...]  # what the driver sums: the count to divide by, then curves
+    sum_names: tuple[str, ...]  # the driver's running sums, starting with the count to divide by
+    built_in_curves: tuple[Measure, ...]
 
     def __init__(
         self,
@@ -46,11 +50,12 @@ class Cohort:
         self.positions = np.concatenate([positions for _, positions in members])
         self.addresses = np.concatenate([rows.addresses for rows in self.states])
         self.words = seed_words(seeds[self.positions])
-        self.last_tenth = -(-horizon.length // 10)
-        marks = np.union1d(horizon.points, [horizon.length - self.last_tenth])
-        self.marks = marks[marks > 0].astype(np.int64)
+        turn = before_last_tenth(horizon.length)
+        self.marks = np.union1d(horizon.points, [turn] if turn else []).astype(np.int64)
+        self.points = np.searchsorted(self.marks, horizon.points)
+        self.turn = np.flatnonzero(self.marks == turn)  # nowhere, in a run of one
         self.measures = self.curves(problem, agent)
-        self.sums = np.zeros((len(self.positions), len(self.marks), 1 + len(self.measures)))
+        self.sums = np.zeros((len(self.positions), len(self.marks) + PARTS, 1 + len(self.measures)))
         self.queue: Ints  # a column for each unfinished run: its address, its number, ...
         self.progress = 0.0  # of the unfinished runs
         self.work = max(2**25 // members[0][0].nbytes, 8)  # steps to a slice, until measured
@@ -67,8 +72,7 @@ class Cohort:
     def curves(cls, problem: Problem, agent: Agent) -> tuple[Measure, ...]:
         if twice := set(agent.measures) & set(problem.measures):
             raise InputError(f"the agent and the environment both have a measure {min(twice)!r}")
-        built_in = (CURVES[name] for name in cls.sum_names[1:])
-        return *built_in, *map(undeclared, agent.measures + problem.measures)
+        return *cls.built_in_curves, *map(undeclared, agent.measures + problem.measures)
 
     @staticmethod
     def family_totals(problem: Any, agent: Agent) -> tuple[Measure, ...]:
@@ -92,6 +96,13 @@ class Cohort:
     def _call(self, kernel: Entry) -> Ints:
         raise NotImplementedError
 
+    def agent_of(self, number: int) -> Any:
+        """A handle on a run's agent."""
+        for rows in self.states:
+            if number < len(rows.addresses):
+                return Row(rows, number).root.agent
+            number -= len(rows.addresses)
+
     def split(self) -> Self:
         other = copy.copy(self)
         self.queue, other.queue = (half.copy() for half in np.array_split(self.queue, 2, axis=1))
@@ -100,27 +111,35 @@ class Cohort:
         return other
 
     def results(self, numbers: Ints) -> tuple[Columns, Columns]:
-        """The totals and curves of finished runs. Means come from running sums, by difference."""
+        """The totals and curves of finished runs."""
         sums = self.sums[numbers]
-        points = np.searchsorted(self.marks, self.horizon.points)
-        tenth = self.marks == self.horizon.length - self.last_tenth  # nowhere, in a run of one
-        whole = sums[:, -1]
-        final = whole - sums[:, tenth].sum(axis=1)
         totals: Columns = {}
         curves: Columns = {}
-        counts = np.diff(sums[:, points, 0], prepend=0)
-        with np.errstate(invalid="ignore"):
-            for column, measure in enumerate(self.measures, 1):
-                recorded = np.ascontiguousarray(sums[:, points, column])
-                if measure.accumulates:
-                    values = [whole[:, column].copy()]
-                else:
-                    values = [part[:, column] / part[:, 0] for part in (whole, final)]
-                    recorded[:, 1:] -= recorded[:, :-1]
-                    recorded /= counts
-                curves[measure.name] = recorded
-                totals |= {c.name: v for c, v in zip(measure.columns, values, strict=True)}
+        counts, *part_counts = self._spans(sums[..., 0], is_running=True)
+        tallied = [m.name for m in self.measures if m.name not in self.sum_names]
+        for measure in self.measures:
+            column = sums[..., [*self.sum_names, *tallied].index(measure.name)]
+            if measure.accumulates:
+                curves[measure.name] = column[:, self.points]
+                values = [curves[measure.name][:, -1].copy()]
+            else:
+                spans, *parts = self._spans(column, is_running=measure.name in self.sum_names)
+                with np.errstate(invalid="ignore"):
+                    curves[measure.name] = spans / counts
+                    values = [part / count for part, count in zip(parts, part_counts, strict=True)]
+            totals |= {c.name: v for c, v in zip(measure.columns, values, strict=True)}
         return totals | self._family_totals(numbers), curves
+
+    def _spans(self, column: Floats, is_running: bool) -> tuple[Floats, Floats, Floats]:
+        """The sums since each point before, over the whole run, and over its last tenth."""
+        spans, turn = column[:, self.points], self.turn
+        if is_running:
+            whole = spans[:, -1].copy()
+            spans[:, 1:] -= spans[:, :-1]
+            return spans, whole, whole - column[:, turn].sum(axis=1)
+        if len(self.points) < len(self.marks):  # The last tenth begins between two points.
+            spans[:, turn] += column[:, turn]
+        return spans, column[:, -2] + column[:, -1], column[:, -1]
 
     def _family_totals(self, numbers: Ints) -> Columns:
         raise NotImplementedError

@@ -5,13 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from ..agents import EffectiveRule, ProfitSharing
 from ..kernels.array_types import Floats, Ints
 from ..kernels.compiler.entry import BOOL, FLOAT, INT, WORD, Entry, array, entry
-from ..kernels.compiler.state import Layout
+from ..kernels.compiler.rows import Layout
 from ..kernels.episodic import driver, greedy
 from ..settings import Agent
-from ..settings.measures import GREEDY_LENGTH, MONITORED, SHORTEST, TRUNCATED, Measure
+from ..settings.measures import (
+    GREEDY_LENGTH,
+    LENGTH,
+    MONITORED,
+    RETURN,
+    SHORTEST,
+    TRUNCATED,
+    Measure,
+)
 from ..settings.problems import EpisodicProblem
 from .cohort import Cohort, Columns
 from .expected_length import ExpectedLength
@@ -20,14 +27,13 @@ BETWEEN_TRIALS = 2**18  # steps
 
 
 class EpisodicCohort(Cohort):
-    sum_names = driver.SUMS
+    sum_names, built_in_curves = driver.SUMS, (LENGTH, RETURN)
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         numbers = np.arange(len(self.addresses))
         self.queue = np.stack([self.addresses, numbers, np.zeros_like(numbers)])
         self.endings = np.full((len(numbers), len(driver.ENDINGS)), np.nan)
-        self.state_ends = np.cumsum([len(rows.addresses) for rows in self.states])
 
     @staticmethod
     def assemble(problem: EpisodicProblem, agent: Any, unit: str) -> driver.Run:
@@ -35,8 +41,8 @@ class EpisodicCohort(Cohort):
         rows, columns = (*getattr(getattr(built, "weights", None), "shape", ()), 0, 0)[:2]
         if problem.outcomes and rows == problem.states and columns >= problem.actions:
             walk = greedy.GreedyWalk(problem.outcomes, problem.views.ravel())
-        monitor = driver.OffPolicyMonitor() if _is_monitored(agent) else driver.Unwatched()
-        return driver.Run(built, problem.build(), walk, monitor, problem.max_steps, unit == "steps")
+        monitor = driver.OffPolicyMonitor() if agent.is_monitored else driver.Unwatched()
+        return driver.Run(built, problem.state(), walk, monitor, problem.max_steps, unit == "steps")
 
     @staticmethod
     def kernel(layout: Layout) -> Entry:
@@ -45,12 +51,11 @@ class EpisodicCohort(Cohort):
 
     @staticmethod
     def family_totals(problem: EpisodicProblem, agent: Agent) -> tuple[Measure, ...]:
-        return GREEDY_LENGTH, SHORTEST, TRUNCATED, *(MONITORED if _is_monitored(agent) else ())
+        return GREEDY_LENGTH, SHORTEST, TRUNCATED, *(MONITORED if agent.is_monitored else ())
 
     def weights(self, number: int) -> Floats:
-        which = np.searchsorted(self.state_ends, number, side="right")
-        weights: Floats = dict(self.states[which].attributes())["agent.weights"]
-        return weights[number - self.state_ends[which], :, : self.problem.actions]
+        weights: Floats = self.agent_of(number).weights
+        return weights[:, : self.problem.actions]
 
     def _call(self, kernel: Entry) -> Ints:
         before, guesses = self.queue[1].copy(), False
@@ -74,14 +79,10 @@ class EpisodicCohort(Cohort):
         problem = self.problem
         totals = dict(zip(driver.ENDINGS, self.endings[numbers].T, strict=True))
         phases, lengths = totals.pop("phase").astype(int), totals[GREEDY_LENGTH.name]
-        totals[SHORTEST.name] = np.array(problem.shortest or [np.nan], float)[phases]
+        totals[SHORTEST.name] = np.array([*problem.shortest, np.nan])[phases]  # UNMAPPED is last
         if (outcomes := problem.outcomes) and outcomes.are_random():
             solvers = [ExpectedLength(outcomes, phase) for phase in range(len(outcomes.starts))]
             for i in np.flatnonzero(np.isfinite(lengths)):
                 policy = self.weights(numbers[i]).argmax(axis=1)[problem.views.ravel()]
                 lengths[i] = solvers[phases[i]](policy)
         return totals
-
-
-def _is_monitored(agent: Agent) -> bool:
-    return isinstance(agent, ProfitSharing | EffectiveRule) and agent.monitor

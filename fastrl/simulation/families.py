@@ -1,6 +1,6 @@
 """What can be known of a run before it starts."""
 
-from ..kernels.compiler.state import Template
+from ..kernels.compiler.rows import Template
 from ..settings import Agent
 from ..settings.measures import TOTAL_STEPS, Measure
 from ..settings.problems import Horizon, Problem

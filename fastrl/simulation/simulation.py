@@ -8,14 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from ..errors import InputError
-from ..kernels.array_types import Floats, Ints
-from ..kernels.compiler.state import Layout, Template
+from ..kernels.array_types import Ints
+from ..kernels.compiler.faithful.stopping import Stuck
+from ..kernels.compiler.rows import Template
 from ..settings import Agent
 from ..settings.problems import Horizon, Problem
 from . import families
 from .cohort import Cohort, Columns
-from .episodic import EpisodicCohort
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,17 @@ class Simulation:
         self._which, self._seeds = np.asarray(which), np.asarray(seeds)
         self._templates: dict[int, Template] = {}
         self._returned = 0
+        self.stuck: tuple[int, str] | None = None  # the latest run that a loop held up, and where
         order = np.argsort(self._which, kind="stable")
         settings, firsts = np.unique(self._which[order], return_index=True)
-        by_kernel: dict[Layout, list[tuple[Template, Ints]]] = defaultdict(list)
+        by_kernel: dict[object, list[tuple[Template, Ints]]] = defaultdict(list)
         for setting, positions in zip(settings.tolist(), np.split(order, firsts[1:]), strict=True):
             template = families.template(problem, agents[setting], horizon.unit)
             self._templates[setting] = template
-            by_kernel[template.layout].append((template, positions))
+            # A setting that is stuck must hold no other back.
+            by_kernel[setting if agents[setting].may_not_end else template.layout].append(
+                (template, positions)
+            )
         self._cohorts = [self._cohort(members) for members in by_kernel.values()]
         self._retries: list[int] = []
 
@@ -98,6 +101,8 @@ class Simulation:
     def _fail(self, positions: Ints, error: Exception) -> Finished | None:
         """A kernel cannot say which of its runs raised, so each is repeated alone."""
         del self._cohorts[0]
+        if isinstance(error, Stuck):
+            self.stuck = int(positions[0]), str(error)
         if len(positions) > 1:
             self._retries += positions.tolist()
             return None
@@ -112,12 +117,10 @@ class Simulation:
         )
 
 
-def learned_weights(problem: Problem, agent: Agent, seed: int, horizon: Horizon) -> Floats:
-    """Repeat an episodic run, and return its final weights."""
-    template = families.template(problem, agent, horizon.unit)
-    if all(name != "agent.weights" for name, *_ in template.arrays):
-        raise InputError(f"{agent.kind} has no table of weights by state and action")
-    cohort = EpisodicCohort(problem, agent, [(template, np.array([0]))], np.array([seed]), horizon)
+def repeated(problem: Problem, agent: Agent, seed: int, horizon: Horizon) -> Cohort:
+    """One run, taken to its horizon."""
+    members = [(families.template(problem, agent, horizon.unit), np.array([0]))]
+    cohort = families.COHORTS[problem.family](problem, agent, members, np.array([seed]), horizon)
     while cohort.unfinished:
         cohort.advance()
-    return cohort.weights(0).copy()
+    return cohort

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from ..errors import InputError
 from ..planning.spec import Band, Unit
 from ..registry import BUILT_IN, S, built_in
-from ..settings import Settings
+from ..settings.declared import Declared, parameters_of
 from ..settings.measures import Measure
 from ..settings.problems import Family, LogFacts
 from ..user_code.references import is_reference
@@ -163,15 +163,15 @@ def versions() -> dict[str, str]:
 
 
 def _column_types(settings: list[Any]) -> dict[str, TypeName]:
-    classes: dict[type[Settings], None] = dict.fromkeys(map(type, settings))
-    parameters = [parameter for cls in classes for parameter in cls.parameters().values()]
+    classes: dict[type[Declared], None] = dict.fromkeys(type(each.given) for each in settings)
+    parameters = [parameter for cls in classes for parameter in parameters_of(cls).values()]
     return merge_types([{n: kind.__name__ for n, kind in p.columns.items()} for p in parameters])
 
 
 def _fields(named: "Named[Any]", key: int) -> _Fields:
     settings = named.settings
     try:
-        given = settings.values().items()
+        given = settings.parameter_values().items()
         values = {name: _to_json(value) for name, value in given if value is not None}
     except TypeError:
         values = None

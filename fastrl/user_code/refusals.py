@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..kernels.compiler.failures import COMPILE_ERRORS, cause_and_place
+from ..kernels.compiler.failures import NUMBA_ERRORS, Refused, cause_of
 
 _GENERATORS = random.Random, np.random.RandomState, np.random.Generator
 _GENERATOR_MAKERS = random.Random, np.random.RandomState, np.random.default_rng
@@ -32,12 +32,12 @@ def explaining_failure(is_own: bool) -> Iterator[None]:
     """Refuse own code that does not compile, with the cause and the user's line."""
     try:
         yield
-    except COMPILE_ERRORS as error:
+    except Refused as error:
+        raise InputError(f"your code does not compile ({error.place}): {error.cause}") from error
+    except NUMBA_ERRORS as error:
         if not is_own:
             raise
-        cause, place = cause_and_place(error)
-        where = f" ({place})" if place else ""
-        raise InputError(f"your code does not compile{where}: {cause}") from error
+        raise InputError(f"your code does not compile: {cause_of(error)}") from error
 
 
 def refuse_unseeded_draws(function: FunctionType, code: CodeType | None = None) -> None:

@@ -1,5 +1,7 @@
 """One agent, called a step at a time. Bad input is refused before anything changes."""
 
+from typing import Any
+
 import numpy as np
 
 from ..array_types import Floats
@@ -8,6 +10,16 @@ from ..compiler.state import State
 from ..episodic.selection import TabularAgent
 from ..numerics.checks import require_context, valid_choice, valid_reward
 from ..numerics.random import Seeded, start_run
+
+
+class Meeting(State):
+    """An agent and an environment in one row, for Python to step."""
+
+    def __init__(self, agent: Any, environment: Any) -> None:
+        self.agent, self.environment = agent, environment
+
+    def consult(self) -> None:
+        self.agent.consult(self.environment)
 
 
 class Adapter(State):
@@ -24,12 +36,19 @@ class BanditAdapter(Adapter):
         self.agent, self.arms, self.features = agent, arms, features
 
     def select(self, x: Floats) -> int:
+        arm = self.choose(x)
+        self.agent.expect(arm, 1)
+        return arm
+
+    def choose(self, x: Floats) -> int:
         require_context(x, self.features)
         return valid_choice(self.agent.select(x), self.arms)
 
-    def update(self, x: Floats, arm: int, reward: float) -> None:
+    def update(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         require_context(x, self.features)
+        self.agent.weigh(arm, propensity)
         self.agent.update(x, arm, valid_reward(reward))
+        self.agent.expect(arm, -1)
 
     def probabilities(self, x: Floats, chances: Floats) -> None:
         require_context(x, self.features)
@@ -41,13 +60,13 @@ class BanditAdapter(Adapter):
 
     def tally(self, x: Floats, counts: Floats, draws: int) -> None:
         for _ in range(draws):
-            counts[self.select(x)] += 1
+            counts[self.choose(x)] += 1
 
 
 class EpisodicAdapter(Adapter):
     agent: TabularAgent
 
-    def __init__(self, agent: TabularAgent, actions: int) -> None:
+    def __init__(self, agent: TabularAgent, actions: int, features: int) -> None:
         self.agent, self.actions = agent, actions
 
     def select(self, state: int) -> int:

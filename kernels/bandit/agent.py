@@ -1,7 +1,6 @@
 """What the driver and the live interface ask of a bandit agent, and the K-armed estimates."""
 
 import math
-from typing import ClassVar
 
 from ..array_types import Floats
 from ..compiler.jit import kernel
@@ -17,9 +16,6 @@ FAINT = 1e-280
 
 
 class BanditAgent(Seeded):
-    # Whether `select` leaves the law of the next choice as it was.
-    selects_purely: ClassVar[bool] = True
-
     def select(self, x: Floats) -> int:
         raise NotImplementedError
 
@@ -32,6 +28,12 @@ class BanditAgent(Seeded):
 
     def consult(self, environment: BanditEnvironment) -> None:
         """Look at the truth before a step, as only an oracle does."""
+
+    def expect(self, arm: int, change: int) -> None:
+        """A live agent's outcomes come in any order. Count one more, or one fewer, as due."""
+
+    def weigh(self, arm: int, propensity: float) -> None:
+        """A live agent's next outcome is of a choice with this chance; 0 if that is not given."""
 
 
 class Estimates(State):

@@ -5,26 +5,27 @@ import math
 import numpy as np
 
 from ..array_types import Floats, Ints
-from ..compiler.binding import add_measures, attach
+from ..compiler.binding import attach
 from ..compiler.jit import kernel
-from ..compiler.state import State, filled, fixed
+from ..compiler.state import State
 from ..numerics.checks import valid_choice
 from ..numerics.random import start_run
+from ..numerics.tally import Tally
 from .agent import BanditAgent
 from .environments import BanditEnvironment
 
 AHEAD = 256  # the most steps that an environment is asked to prepare
-# What `record` writes, before any measures of the agent's or environment's own.
-SUMS = ("answered", "regret", "reward", "optimal_share")
+# What `record` writes: these running sums, and then the tally.
+SUMS = ("answered", "regret", "optimal_share")
 
 
 class Run(State):
     def __init__(self, agent: BanditAgent, environment: BanditEnvironment, arms: int) -> None:
-        self.regret = self.reward = 0.0
+        self.regret = 0.0
         self.optimal = self.unanswered = 0
         self.arms = arms
         self.environment, self.agent = environment, agent
-        self.own_sums = filled(fixed(len(agent.measures + environment.measures)))
+        self.tally = Tally(len(agent.measures + environment.measures))
 
     def start(self, seed: np.ndarray) -> None:
         start_run(self.agent, seed[:3])
@@ -40,16 +41,15 @@ class Run(State):
             return
         reward, regret = self.environment.step(arm)
         self.regret += regret
-        self.reward += reward
+        self.tally.add(0, reward)
         self.optimal += regret <= 0
         self.agent.feed_back(x, arm, reward)
-        add_measures(self.environment, self.own_sums, add_measures(self.agent, self.own_sums, 0))
+        self.environment.add_measures(self.tally, self.agent.add_measures(self.tally, 1))
 
-    def record(self, steps: int, row: Floats) -> None:
-        row[0], row[1], row[2] = steps - self.unanswered, self.regret, self.reward
-        row[3] = math.nan if math.isnan(self.regret) else self.optimal
-        for i in range(len(self.own_sums)):
-            row[len(SUMS) + i] = self.own_sums[i]
+    def record(self, marks: Ints, mark: int, rows: Floats) -> None:
+        rows[mark, 0], rows[mark, 1] = marks[mark] - self.unanswered, self.regret
+        rows[mark, 2] = math.nan if math.isnan(self.regret) else self.optimal
+        self.tally.record(marks, mark, rows, len(SUMS))
 
 
 def advance(
@@ -104,5 +104,5 @@ def interleave(
         step += steps
         if step == marks[mark]:
             for i in range(len(addresses)):
-                attach(like, addresses[i]).record(step, sums[numbers[i], mark])
+                attach(like, addresses[i]).record(marks, mark, sums[numbers[i]])
             mark += 1

@@ -23,6 +23,13 @@ class BanditEnvironment(Seeded):
         """Whether the reward of this arm is known on this step."""
         return True
 
+    def is_spent(self) -> bool:
+        """Whether it has no step left to begin."""
+        return False
+
+    def rank(self) -> None:
+        """Find the best arm again, after its means were changed from outside."""
+
     def draw_ahead(self, steps: int, other: "BanditEnvironment", same_seed: bool) -> None:
         """Prepare the next steps. With ``same_seed``, ``other`` has just prepared them."""
 
@@ -73,7 +80,10 @@ class Arms(BanditEnvironment):
             self.next_shuffle += self.shuffle_every
         next_stage = self.times[self.stage] if self.stage < len(self.times) else NEVER
         self.next_change = min(self.next_shuffle, next_stage)
-        self.best, second = greatest_two_unpadded(means)
+        self.rank()
+
+    def rank(self) -> None:
+        self.best, second = greatest_two_unpadded(self.means)
         self.middle = (self.best + second) / 2
 
     def step(self, arm: int) -> tuple[float, float]:
@@ -109,6 +119,9 @@ class Table(BanditEnvironment):
             self.row = steps
         self.steps += 1
         return self.contexts[self.row]  # type: ignore[no-any-return]
+
+    def is_spent(self) -> bool:
+        return not self.samples and self.steps >= len(self.contexts)
 
     def dealt(self, place: int) -> int:
         return int(self.deck[place]) - 1 if self.deck[place] else place

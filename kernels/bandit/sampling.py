@@ -31,6 +31,9 @@ class EpsilonGreedy(Estimator):
         if arm != self.leader.arm:
             self.leader.rival = max(self.leader.rival, self.estimates.means[arm])
 
+    def set_epsilon(self, epsilon: float) -> None:
+        self.epsilon = epsilon
+
     def probabilities(self, x: Floats, chances: Floats) -> None:
         chances_of_best(self.estimates.means, self.epsilon, chances)
 
@@ -75,7 +78,10 @@ class Odds(State):
         power = (scores[arm] - self.origin) * self.coldness
         if power < 200 and (power > -200 or arm != self.anchor):
             self.set(arm, power)
-            return
+        else:
+            self.rescale(scores)
+
+    def rescale(self, scores: Floats) -> None:
         self.anchor = first_at_least(scores, greatest(scores))
         self.origin = scores[self.anchor]
         for other in range(len(scores)):
@@ -106,6 +112,11 @@ class Softmax(Estimator):
         self.estimates.add(arm, reward)
         self.odds.refresh(self.estimates.means, arm)
 
+    def set_temperature(self, temperature: float) -> None:
+        if self.odds.coldness != 1 / temperature:
+            self.odds.coldness = 1 / temperature
+            self.odds.rescale(self.estimates.means)
+
 
 class Exp3(Estimator):
     """π = (1 - γ) w / Σw + γ / K, and w *= exp(γ r / (π K)), after Auer et al. (2002)."""
@@ -114,6 +125,7 @@ class Exp3(Estimator):
         super().__init__(Estimates(arms, 1.0))
         self.arms, self.exploration, self.floor = arms, exploration, exploration / arms
         self.gains, self.odds = padded(arms, 0.0, ABSENT), Odds(arms, self.floor)
+        self.due, self.weight = filled(arms, dtype=int), 1.0
 
     def select(self, x: Floats) -> int:
         if self.rng.uniform() < self.exploration:
@@ -130,8 +142,16 @@ class Exp3(Estimator):
     def update(self, x: Floats, arm: int, reward: float) -> None:
         require_unit(reward)
         self.estimates.add(arm, reward)
-        self.gains[arm] += reward / self.chance(arm)
+        self.gains[arm] += self.weight * reward / self.chance(arm)
         self.odds.refresh(self.gains, arm)
+
+    def expect(self, arm: int, change: int) -> None:
+        self.due[arm] = max(self.due[arm] + change, 0)
+
+    def weigh(self, arm: int, propensity: float) -> None:
+        if not propensity and not self.due[arm]:
+            raise ValueError("exp3 did not choose this arm, so update needs its propensity")
+        self.weight = self.chance(arm) / propensity if propensity else 1.0
 
 
 class Thompson(BanditAgent):

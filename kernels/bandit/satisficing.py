@@ -73,6 +73,9 @@ class Satisficer(Estimator):
         self.aspiration.admit(reward)
         self.estimates.add(arm, reward)
 
+    def set_aleph(self, aleph: float) -> None:
+        self.aspiration.aleph = aleph
+
 
 class SteadySatisficer(Satisficer):
     """RS when only the pulled arm's score can change: a fixed ℵ, and nothing forgotten."""
@@ -92,4 +95,9 @@ class SteadySatisficer(Satisficer):
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.estimates.add(arm, reward)
         if arm != self.leader.arm:
+            self.leader.doubt()
+
+    def set_aleph(self, aleph: float) -> None:
+        if aleph != self.aspiration.aleph:
+            self.aspiration.aleph = aleph
             self.leader.doubt()

@@ -8,9 +8,10 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core.typing.templates import AttributeTemplate
 
-from ..array_types import Floats
-from .jit import OPTIONS, primitive
-from .state import ArrayForm, Constant, Layout, Natural, State
+from .faithful.compiler import options_for
+from .jit import primitive, returning
+from .rows import ArrayForm, Constant, Layout
+from .state import Natural, State
 from .state_type import StateType
 
 S = TypeVar("S", bound=State)
@@ -27,24 +28,19 @@ def state_type(layout: Layout) -> Any:
 @functools.cache
 def _with_methods(cls: type[State]) -> Any:
     """Numba looks methods up by a type's class, so each kind of state gets its own."""
-    own = type(cls.__name__, (StateType,), {})
-    extending.register_model(own)(
-        lambda manager, kind: extending.models.PrimitiveModel(manager, kind, WORD.as_pointer())
+    kind = type(cls.__name__, (StateType,), {})
+    extending.register_model(kind)(
+        lambda manager, state: extending.models.PrimitiveModel(manager, state, WORD.as_pointer())
     )
-    options = OPTIONS | {"boundscheck": cls.checks_bounds}
-    for name, method in inspect.getmembers(cls, inspect.isfunction):
-        if name != "__init__":
-            register = extending.overload_method(own, name, jit_options=options, strict=False)
-            register(_returning(method))
-    return own
-
-
-def _returning(method: Any) -> Any:
-    @functools.wraps(method)
-    def choose(*args: Any, **keywords: Any) -> Any:
-        return method
-
-    return choose
+    for name, member in inspect.getmembers(cls):
+        is_property = isinstance(member, property)
+        function = member.fget if is_property else member
+        if inspect.isfunction(function) and not name.startswith("__"):
+            overload = extending.overload_attribute if is_property else extending.overload_method
+            overload(kind, name, jit_options=options_for(function), strict=False)(
+                returning(function)
+            )
+    return kind
 
 
 @extending.infer_getattr
@@ -105,10 +101,9 @@ def _pointer(context: Any, builder: Any, place: Any, kind: Any) -> Any:
 @extending.lower_setattr_generic(StateType)
 def _write(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     (state, kind), (address, value) = signature.args, values
-    form, slot = state.fields[name]
-    if not isinstance(form, ArrayForm):  # `self.array *= 2` has already changed it in place.
-        place = builder.gep(address, [WORD(slot)], inbounds=True)
-        context.pack_value(builder, kind, value, _pointer(context, builder, place, kind))
+    _, slot = state.fields[name]
+    place = builder.gep(address, [WORD(slot)], inbounds=True)
+    context.pack_value(builder, kind, value, _pointer(context, builder, place, kind))
 
 
 def _cast(context: Any, builder: Any, kinds: Any, _: Any, address: Any) -> Any:
@@ -136,18 +131,25 @@ def borrow(values: tuple[Any, ...]) -> tuple[Any, ...]:
     raise NotImplementedError
 
 
-def _add_measures(context: Any, builder: Any, kinds: Any, address: Any, sums: Any, at: Any) -> Any:
+def _read_measures(context: Any, builder: Any, kinds: Any, address: Any) -> Any:
     state = kinds[0]
-    data = context.make_array(kinds[1])(context, builder, sums).data
-    for index, name in enumerate(state.layout.cls.measures):
-        value = _read(context, builder, state, address, name)
-        value = context.cast(builder, value, state.type_of(name), types.float64)
-        place = builder.gep(data, [builder.add(at, WORD(index))])
-        builder.store(builder.fadd(builder.load(place), value), place)
-    return builder.add(at, WORD(len(state.layout.cls.measures)))
+    values = [
+        context.cast(
+            builder,
+            _read(context, builder, state, address, name),
+            state.type_of(name),
+            types.float64,
+        )
+        for name in state.layout.cls.measures
+    ]
+    return context.make_tuple(builder, _measures_type(state), values)
 
 
-@primitive(types.int64, _add_measures)
-def add_measures(state: State, sums: Floats, at: int) -> int:
-    """Add the attributes named in ``state.measures`` to ``sums[at:]``; return where they end."""
+def _measures_type(state: StateType) -> Any:
+    return types.UniTuple(types.float64, len(state.layout.cls.measures))
+
+
+@primitive(_measures_type, _read_measures)
+def read_measures(state: State) -> tuple[float, ...]:
+    """The attributes named in ``state.measures``."""
     raise NotImplementedError

@@ -12,7 +12,7 @@ import os
 import pickle
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +20,21 @@ import numba
 import numpy as np
 import platformdirs
 from numba import types
-from numba.core import compiler, compiler_lock, environment, registry, runtime
+from numba.core import compiler, compiler_lock, config, environment, registry, runtime
 
 from .binding import attach, borrow, state_type
+from .faithful import stopping
 from .fingerprint import fingerprint
 from .jit import OPTIONS, kernel
-from .state import Layout
+from .rows import Layout
 
 Entry = Callable[[int, tuple[Any, ...]], Any]
 INT, FLOAT, BOOL, WORD = types.int64, types.float64, types.boolean, types.uint64
 
 # These files emit code that no kernel names, so no fingerprint reaches it.
-_CORE = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
+_CORE = [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))]
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
+_USUAL = {"DISABLE_JIT": 0, "DEBUGINFO_DEFAULT": 0, "BOUNDSCHECK": None}
 _entries: dict[object, Entry] = {}
 
 
@@ -47,10 +49,22 @@ def entry(function: Callable[..., Any], layout: Layout, *argument_types: Any) ->
     """
     key = function, layout, argument_types
     if key not in _entries:
-        with compiler_lock.global_compiler_lock:
+        with compiler_lock.global_compiler_lock, _usual_options():
             if key not in _entries:
                 _entries[key] = _load_or_compile(*key).entry_point
     return _entries[key]
+
+
+@contextlib.contextmanager
+def _usual_options() -> Iterator[None]:
+    """Set aside Numba's switches for debugging, under which kernels would fail or lose checks."""
+    config.reload_config()
+    given = {name: getattr(config, name) for name in _USUAL}
+    vars(config).update(_USUAL)
+    try:
+        yield
+    finally:
+        vars(config).update(given)
 
 
 def cache_folder() -> Path:
@@ -58,6 +72,7 @@ def cache_folder() -> Path:
 
 
 def _load_or_compile(function: Callable[..., Any], layout: Layout, argument_types: Any) -> Any:
+    stopping.link()
     name = f"{function.__name__}_{fingerprint(function, layout, str(argument_types), _toolchain())}"
     file = cache_folder() / f"{name}.kernel"
     with contextlib.suppress(OSError):

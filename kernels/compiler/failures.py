@@ -1,25 +1,46 @@
-"""Numba's report on code that it cannot compile, cut down to the cause and the place."""
+"""Why a user's code does not compile, in the user's terms."""
 
 import re
+from pathlib import Path
+from typing import Any
 
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-COMPILE_ERRORS: tuple[type[Exception], ...] = NumbaError, UnsupportedBytecodeError
+NUMBA_ERRORS: tuple[type[Exception], ...] = NumbaError, UnsupportedBytecodeError
 
-_OURS = re.compile(r"(kernels|numba)[/\\].*\.py$|compiling\.py$")
-# The lines with which Numba reports each caller on the way down to the cause.
-_PREAMBLE = re.compile(
-    r"Failed in nopython|No implementation of function Function\(<function|>>>|There are|- Of which"
-    r"|Overload |With argument|Rejected as|(\w+Error: )?Failed in|- Resolution failure"
-    r"|Internal error|\w+Error: *$"
-)
+_TERMS = {
+    r"\x1b\[[0-9;]*m": "",
+    r"Failed in nopython mode pipeline.*": "",
+    r"_[0-9a-f]{12}\b": "",
+    r"Literal\[(\w+)\]\(.*?\)": r"\1",
+    r"(?:readonly )?array\((\w+), (\d)d, \w\)": r"\2-D array of \1",
+    r"\b(int|float)64\b": r"\1",
+    r"unicode_type": "str",
+    r"(?s)No implementation of function.*?>>> (.*?)\n.*": r"\1 is not supported",
+    r"(?s)- Resolution failure for literal arguments:\s*": "",
+    r"(?:static_)?[gs]etitem\((.*) is not": r"indexing with these types (\1 is not",
+    r"Cannot unify (.*) for '(\w+).*": r"the variable \2 is both \1, and must keep one type",
+    r"Untyped global name '(\w+)': Cannot determine Numba type of <class '(.*)'>": (
+        r"\1 is a \2, which compiled code cannot use"
+    ),
+}
 
 
-def cause_and_place(error: Exception) -> tuple[str, str | None]:
-    """The place is the first file and line outside the kernels and Numba, if there is one."""
-    report = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    lines = [line.strip() for line in report.splitlines()]
-    causes = [line for line in lines if line and not _PREAMBLE.match(line)]
-    places = re.findall(r'File "(.+?)", line (\d+):', report)
-    own = (f"{file}, line {line}" for file, line in places if not _OURS.search(file))
-    return re.sub(r"_[0-9a-f]{12}\b", "", causes[0]), next(own, None)
+class Refused(Exception):
+    """Not one of Numba's errors, so that it reaches the caller as it is."""
+
+    def __init__(self, cause: str, loc: Any) -> None:
+        super().__init__(cause)
+        self.cause, self.place = cause, place_of(loc)
+
+
+def place_of(loc: Any) -> str:
+    return f"{Path(loc.filename).name}, line {loc.line}"
+
+
+def cause_of(error: Exception) -> str:
+    """The first line of Numba's report that says something."""
+    report = str(error)
+    for term, plainer in _TERMS.items():
+        report = re.sub(term, plainer, report)
+    return next(line.strip() for line in report.splitlines() if line.strip())

@@ -29,6 +29,19 @@ def is_library(value: object) -> bool:
     return str(name).partition(".")[0] in LIBRARIES - {"__main__"}
 
 
+def is_own(function: object) -> bool:
+    """Whether it is a snapshot of a user's function. ``written`` then stands for its code."""
+    return isinstance(function, FunctionType) and hasattr(function, "written")
+
+
+def read_by(function: FunctionType) -> dict[str, Any]:
+    """The globals and outer variables that it reads, in the same order on every Python."""
+    code, outer = function.__code__, (cell.cell_contents for cell in function.__closure__ or ())
+    names = set(globals_in(code)) & function.__globals__.keys()
+    found = {name: function.__globals__[name] for name in names}
+    return dict(sorted((found | dict(zip(code.co_freevars, outer, strict=True))).items()))
+
+
 def names_in(code: CodeType) -> list[str]:
     """The globals and attributes that the code, or any function inside it, mentions."""
     inner = filter(inspect.iscode, code.co_consts)
@@ -64,6 +77,9 @@ def _describe(value: Any, seen: set[object]) -> Iterator[object]:
         yield from _describe(value.co_consts, seen)
     elif isinstance(value, ModuleType):
         yield value.__name__
+        if sys.modules.get(value.__name__) is not value and value not in seen:  # a snapshot
+            seen.add(value)
+            yield from _describe(_by_name(vars(value)), seen)
     elif isinstance(value, type | FunctionType):
         yield value.__qualname__
         if value not in seen and not is_library(value):
@@ -85,7 +101,20 @@ def _describe_parts(value: type | FunctionType, seen: set[object]) -> Iterator[o
         yield from _describe(_parts(value), seen)
 
 
-def _is_ours(cls: type) -> bool:
+def _by_name(values: dict[str, Any]) -> list[object]:
+    """What a snapshot reads, with our own functions as their names: revisions stand for those."""
+    return [
+        (name, value.__qualname__ if _is_our_function(value) else value)
+        for name, value in sorted(values.items())
+        if not name.startswith("__")
+    ]
+
+
+def _is_our_function(value: object) -> bool:
+    return isinstance(value, FunctionType) and _is_ours(value) and not is_own(value)
+
+
+def _is_ours(cls: type | FunctionType) -> bool:
     return cls.__module__.startswith("fastrl.")
 
 
@@ -102,6 +131,9 @@ def _parts(value: type | FunctionType) -> list[object]:
             if not name.startswith("__") or (inspect.isfunction(member) and not _is_ours(value))
         ]
         return [value.__bases__, members]
+    if is_own(value):
+        defaults = value.__defaults__, value.__kwdefaults__
+        return [vars(value)["written"], *defaults, _by_name(read_by(value))]
     names = names_in(value.__code__)
     used = [value.__globals__.get(name) for name in globals_in(value.__code__)]
     used += [cell.cell_contents for cell in value.__closure__ or ()]

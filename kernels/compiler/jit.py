@@ -1,6 +1,8 @@
 """The compiler's options, and the ways to write a function for kernels to call."""
 
+import functools
 import inspect
+import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -21,11 +23,26 @@ OPTIONS: dict[str, Any] = {
 }
 
 
+_registered: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
+
+
 def kernel(function: F, **options: Any) -> F:
     """Let compiled code call ``function``, inlined."""
-    register = extending.overload(function, jit_options=OPTIONS | options, strict=False)
-    register(lambda *args: function)
+    if function not in _registered:
+        _registered.add(function)
+        register = extending.overload(function, jit_options=OPTIONS | options, strict=False)
+        register(returning(function))
     return function
+
+
+def returning(function: Any) -> Any:
+    """What Numba asks for a function's implementation, whatever the types."""
+
+    @functools.wraps(function)
+    def choose(*args: Any, **keywords: Any) -> Any:
+        return function
+
+    return choose
 
 
 def primitive(returns: Any, emit: Callable[..., Any]) -> Callable[[F], F]:

@@ -7,9 +7,7 @@ Leaving both to the outermost function nearly halves the time to compile.
 from typing import Any
 
 from llvmlite import binding
-from numba.core import codegen, compiler, typed_passes
-
-from .writes import RefuseMisleadingWrites
+from numba.core import codegen, compiler
 
 
 class InlinedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -31,12 +29,6 @@ class InlinedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 
 class Inlined(compiler.Compiler):  # type: ignore[misc]
-    def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(RefuseMisleadingWrites, typed_passes.NopythonTypeInference)
-        passes.finalize()
-        return [passes]
-
     def compile_extra(self, function: Any) -> Any:
         self.state.library = InlinedLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()

@@ -6,7 +6,8 @@ import numpy as np
 from numba import from_dtype, typeof, types
 
 from .fingerprint import fingerprint
-from .state import ArrayForm, Constant, Layout, Natural
+from .rows import ArrayForm, Constant, Layout
+from .state import Natural
 
 SCALARS = {
     float: types.float64,

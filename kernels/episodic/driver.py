@@ -5,18 +5,19 @@ import math
 import numpy as np
 
 from ..array_types import Floats, Ints
-from ..compiler.binding import add_measures, attach
+from ..compiler.binding import attach
 from ..compiler.jit import kernel
-from ..compiler.state import State, filled, fixed, natural
+from ..compiler.state import State, natural
 from ..compiler.vector import likely, opaque
 from ..numerics.random import start_run
-from .environments import EpisodicEnvironment
+from ..numerics.tally import Tally
+from .environments import UNMAPPED, EpisodicEnvironment
 from .greedy import NoModel
 from .profit_sharing import ProfitSharing
 from .selection import TabularAgent
 
-# What `record` writes, before any measures of the agent's or environment's own.
-SUMS = ("episodes", "length", "episode_return")
+# What `record` writes: these running sums, and then the tally.
+SUMS = ("episodes", "length")
 ENDINGS = (
     "total_steps",
     "truncated_episodes",
@@ -71,9 +72,8 @@ class Run(State):
         self.left = self.pause = self.max_steps = max_steps
         self.environment, self.agent = environment, agent  # type: ignore[assignment]
         self.episodes = self.steps = self.truncated = 0  # of the episodes that have ended
-        self.returns = 0.0
         self.mark, self.counts_steps = natural(), counts_steps
-        self.own_sums = filled(fixed(len(agent.measures + environment.measures)))
+        self.tally = Tally(len(agent.measures + environment.measures))
         self.walk, self.monitor = walk, monitor
 
     def start(self, seed: np.ndarray, marks: Ints) -> None:
@@ -111,8 +111,8 @@ class Run(State):
         self.episodes += 1
         self.truncated += truncated
         self.steps += self.length()
-        self.returns += self.episode_return
-        add_measures(self.environment, self.own_sums, add_measures(self.agent, self.own_sums, 0))
+        self.tally.add(0, self.episode_return)
+        self.environment.add_measures(self.tally, self.agent.add_measures(self.tally, 1))
         self.monitor.review(self)
         self.left, self.episode_return = self.pause, 0.0
         self.environment.reset()
@@ -121,12 +121,10 @@ class Run(State):
         return self.steps + self.length() if self.counts_steps else self.episodes
 
     def record(self, marks: Ints, sums: Floats) -> bool:
-        """Write the running sums if the next mark is reached. Return whether it was the last."""
+        """Write the sums if the next mark is reached. Return whether it was the last."""
         if self.time() == marks[self.mark]:
-            row = sums[self.mark]
-            row[0], row[1], row[2] = self.episodes, self.steps, self.returns
-            for i in range(len(self.own_sums)):
-                row[len(SUMS) + i] = self.own_sums[i]
+            sums[self.mark, 0], sums[self.mark, 1] = self.episodes, self.steps
+            self.tally.record(marks, self.mark, sums, len(SUMS))
             self.mark += 1
             if self.mark == len(marks):
                 return True
@@ -141,7 +139,8 @@ class Run(State):
     def finish(self, out: Floats) -> None:
         phase = self.environment.phase()
         out[0], out[1] = self.steps + self.length(), self.truncated
-        out[2], out[3] = self.walk.fewest_steps(self.agent, phase), phase
+        out[2] = self.walk.fewest_steps(self.agent, phase) if phase != UNMAPPED else math.nan
+        out[3] = phase
         self.monitor.report(self.agent, out[4:])
 
 

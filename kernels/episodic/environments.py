@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from ..array_types import Floats, Indices, Ints
 from ..compiler.state import fixed, natural, shared
 from ..compiler.vector import likely
+from ..numerics.checks import valid_index
 from ..numerics.random import Seeded
 
+UNMAPPED = -1  # the phase of an environment that has left its table of transitions
 INTO_GOAL = 1 << 31  # marks a move that ends the episode
 
 
@@ -71,6 +73,12 @@ class Maze(EpisodicEnvironment):
         self.cell = move - INTO_GOAL
         return 1.0, True
 
+    def place(self) -> int:
+        return self.cell
+
+    def move_to(self, place: int) -> None:
+        self.cell = valid_index(place, self.moves.shape[1])
+
     def phase(self) -> int:
         return 1 if self.changes and self.steps_to_change <= 0 else 0
 
@@ -113,6 +121,12 @@ class MDP(EpisodicEnvironment):
         outcome = self.draw(self.probability, self.first[rule], self.first[rule + 1])
         self.state = int(self.after[outcome])
         return self.reward[outcome], self.terminal[outcome]
+
+    def place(self) -> int:
+        return self.state
+
+    def move_to(self, place: int) -> None:
+        self.state = valid_index(place, (len(self.first) - 1) // self.actions)
 
     def draw(self, probability: Floats, begin: int, end: int) -> np.uint64:
         chosen, luck = begin, self.rng.uniform()

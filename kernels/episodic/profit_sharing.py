@@ -1,75 +1,14 @@
 """Profit Sharing, after Kitagawa and Tamura."""
 
-import math
-
 import numpy as np
 
 from ..array_types import Floats
 from ..compiler.state import State, filled, natural, scratch
 from ..compiler.vector import likely
 from ..numerics.arrays import padded_size
+from .credit import Credit
 from .selection import Selection, TabularAgent
-
-
-class Credit(State):
-    """A reinforcement function f(t, reward, n), read from the last step backwards."""
-
-    def last(self, reward: float, n: int) -> float:
-        return self.earlier(0.0, n - 1, reward, n)
-
-    def earlier(self, later: float, t: int, reward: float, n: int) -> float:
-        """f(t), given ``later`` = f(t + 1)."""
-        raise NotImplementedError
-
-    def is_spent(self, credit: float) -> bool:
-        """Whether this credit and all before it would change no weight."""
-        return False
-
-    def reach(self, reward: float) -> float:
-        """How many steps back ``reward`` can change a weight."""
-        return math.inf
-
-
-class Geometric(Credit):
-    """f(t) = reward * ratio^(n - 1 - t)"""
-
-    def __init__(self, ratio: float, initial_weight: float) -> None:
-        self.ratio = ratio
-        # Weights only grow, so less than this is always lost in rounding.
-        self.negligible = initial_weight * 2.0**-54
-
-    def last(self, reward: float, n: int) -> float:
-        return reward
-
-    def earlier(self, later: float, t: int, reward: float, n: int) -> float:
-        return later * self.ratio
-
-    def is_spent(self, credit: float) -> bool:
-        return credit < self.negligible
-
-    def reach(self, reward: float) -> float:
-        halvings = math.log2(reward) - math.log2(self.negligible)
-        return max(halvings, 0) / -math.log2(self.ratio) + 2 if self.ratio < 1 else math.inf
-
-
-class Linear(Credit):
-    """f(t) = reward * (t + 1) / n"""
-
-    def earlier(self, later: float, t: int, reward: float, n: int) -> float:
-        return reward * (t + 1) / n
-
-
-class Supplied(Credit):
-    """The base of a user's own function."""
-
-    def function(self, t: int, reward: float, n: int) -> float:
-        raise NotImplementedError
-
-    def earlier(self, later: float, t: int, reward: float, n: int) -> float:
-        credit = float(self.function(t, reward, n))
-        if not 0 <= credit < math.inf:
-            raise ValueError("the credit function gave a negative, infinite or NaN credit")
-        return credit
+from .trail import Trail
 
 
 class EveryVisit(State):
@@ -171,33 +110,37 @@ class ProfitSharing(TabularAgent):
         super().__init__(states, actions, initial_weight, selection)
         self.credit, self.visits, self.monitor = credit, visits, monitor
         self.needs_all = reach > max_steps
-        self.mask = natural((1 << (int(min(reach, max_steps)) - 1).bit_length()) - 1)
-        self.trail = filled(self.mask + 1, dtype=np.uint32)  # a ring of the sequence's rules
-        self.length = natural()
+        self.trail = Trail(int(min(reach, max_steps)))
         self.began = 0
         self.rewards = 0
 
     def update(
         self, state: int, action: int, reward: float, after: int, terminated: bool, truncated: bool
     ) -> None:
-        rule, t = self.rule(state, action), self.length
-        self.trail[t & self.mask] = rule
-        self.length = t + 1
-        self.visits.note(state, rule, self.began + t + 1, self.began)
-        if reward > 0 or terminated or truncated:
-            self.length = 0
+        self.settle(self.note(state, action), reward, terminated or truncated)
+
+    def note(self, state: int, action: int) -> int:
+        """Add a step to the sequence, and return its length."""
+        rule = self.rule(state, action)
+        n = self.trail.add(rule)
+        self.visits.note(state, rule, self.began + n, self.began)
+        return n
+
+    def settle(self, n: int, reward: float, ended: bool) -> None:
+        if reward > 0 or ended:
+            self.trail.length = 0
             if reward > 0:
-                self.reinforce(reward, t + 1)
-            self.began += t + 1
+                self.reinforce(reward, n)
+            self.began += n
 
     def reinforce(self, reward: float, n: int) -> None:
-        width, mask = self.weights.shape[1], self.mask
-        if not likely(n <= mask + 1) and self.needs_all:
+        width, oldest = self.weights.shape[1], self.trail.oldest(n)
+        if not likely(oldest == 0) and self.needs_all:
             self.began += n
             raise ValueError("an episode was longer than max_steps, so its reward is dropped")
-        t, credit, oldest = n - 1, self.credit.last(reward, n), max(n - 1 - mask, 0)
+        t, credit = n - 1, self.credit.last(reward, n)
         while not self.credit.is_spent(credit):
-            rule = self.trail[t & mask]
+            rule = self.trail.rule(t)
             state = rule // width
             given = credit if self.visits.counts(state, rule, self.began + t + 1) else 0.0
             self.monitor.note(self.weights[state], state, rule % width, given)

@@ -74,5 +74,11 @@ class TabularAgent(Seeded):
     ) -> None:
         raise NotImplementedError
 
+    def set_epsilon(self, epsilon: float) -> None:
+        self.selection.epsilon = epsilon  # type: ignore[attr-defined]
+
+    def set_temperature(self, temperature: float) -> None:
+        self.selection.coldness = 1 / temperature  # type: ignore[attr-defined]
+
     def rule(self, state: int, action: int) -> int:
         return int(np.uint32(state * self.weights.shape[1] + action))

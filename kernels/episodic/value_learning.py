@@ -20,6 +20,9 @@ class ValueAgent(TabularAgent):
         self.learning_rate, self.discount = learning_rate, discount
         self.rules = states * padded_size(actions)
 
+    def set_learning_rate(self, learning_rate: float) -> None:
+        self.learning_rate = learning_rate
+
     def best_value(self, state: int, terminated: bool) -> float:
         return 0.0 if terminated else greatest(self.weights[state])
 

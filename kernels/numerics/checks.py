@@ -35,6 +35,20 @@ def valid_reward(reward: float) -> float:
 
 
 @kernel
+def valid_index(value: float, count: int) -> int:
+    if not is_index(value, count):
+        raise ValueError("an arm, state, action or step is out of range")
+    return int(np.int64(np.uint32(value)))
+
+
+@kernel
+def valid_number(value: float) -> float:
+    if not abs(value) <= LARGEST:
+        raise ValueError("a parameter or value is NaN, infinite or beyond 1e100")
+    return 1.0 * value
+
+
+@kernel
 def require_context(x: Floats, features: int) -> None:
     if len(x) != features:
         raise ValueError("a context has the wrong number of features")

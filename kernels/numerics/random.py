@@ -6,6 +6,7 @@ import numpy as np
 
 from ..compiler.jit import kernel
 from ..compiler.state import State
+from .tally import Tally
 
 SPARE_BITS = 4096  # the values of the bits that `ziggurat` leaves unused
 
@@ -103,6 +104,10 @@ class Seeded(State):
 
     def begin_run(self) -> None:
         """Called once in each run, after the stream is seeded."""
+
+    def add_measures(self, tally: Tally, first: int) -> int:
+        """Add any measures of its own from place ``first`` on. Return where they end."""
+        return first
 
 
 @kernel

@@ -1,7 +1,7 @@
 import numpy as np
 
 from fastrl.kernels.compiler.entry import FLOAT, INT, WORD, array, entry
-from fastrl.kernels.compiler.state import Rows, Template
+from fastrl.kernels.compiler.rows import Rows, Template
 from fastrl.kernels.numerics.random import Seeded
 
 

@@ -20,6 +20,7 @@ class LinearAgent(BanditAgent):
     def __init__(self, model: Regression, arms: int, warmup: int) -> None:
         super().__init__()
         self.model, self.arms, self.warmup, self.steps = model, arms, warmup, 0
+        self.due = 0
 
     def begin_run(self) -> None:
         self.model.begin_run()
@@ -35,7 +36,19 @@ class LinearAgent(BanditAgent):
 
     def select(self, x: Floats) -> int:
         self.see(x)
-        return self.steps // self.warmup if self.steps < self.arms * self.warmup else self.choose()
+        return self.decide()
+
+    def decide(self) -> int:
+        return self.next_in_turn() if self.is_warming_up() else self.choose()
+
+    def is_warming_up(self) -> bool:
+        return self.steps < self.arms * self.warmup
+
+    def next_in_turn(self) -> int:
+        return (self.steps + self.due) // self.warmup % self.arms
+
+    def expect(self, arm: int, change: int) -> None:
+        self.due = max(self.due + change, 0)
 
     def feed_back(self, x: Floats, arm: int, reward: float) -> None:
         self.learn(arm, reward)
@@ -59,8 +72,8 @@ class Explicit(LinearAgent):
 
     def probabilities(self, x: Floats, chances: Floats) -> None:
         self.see(x)
-        if self.steps < self.arms * self.warmup:
-            chances[self.steps // self.warmup] = 1.0
+        if self.is_warming_up():
+            chances[self.next_in_turn()] = 1.0
         else:
             self.chances(chances)
 
@@ -68,6 +81,9 @@ class Explicit(LinearAgent):
 class LinGreedy(Explicit):
     def __init__(self, model: Regression, arms: int, warmup: int, epsilon: float) -> None:
         super().__init__(model, arms, warmup)
+        self.epsilon = epsilon
+
+    def set_epsilon(self, epsilon: float) -> None:
         self.epsilon = epsilon
 
     def choose(self) -> int:
@@ -86,6 +102,9 @@ class LinUCB(Explicit):
         super().__init__(model, arms, warmup)
         self.alpha, self.log_growth = alpha, log_growth
         self.bonuses = Bonuses(arms, padded_size(model.features), model.inverses.ridge)
+
+    def set_alpha(self, alpha: float) -> None:
+        self.alpha = alpha
 
     def score(self) -> Floats:
         growth = math.sqrt(math.log(self.steps + 1.0)) if self.log_growth else 1.0
@@ -150,11 +169,19 @@ class LinSatisficer(Explicit):
         self.reliability.see(self.model.context())
 
     def choose(self) -> int:
-        shares = self.reliability.shares
+        return self.choose_by(self.reliability.shares)
+
+    def choose_by(self, shares: Floats) -> int:
         return self.policy.choose(shares, 1.0, self.model.values, self.aleph, self.rng)
 
     def chances(self, out: Floats) -> None:
         self.policy.chances(self.reliability.shares, 1.0, self.model.values, self.aleph, out)
+
+    def set_aleph(self, aleph: float) -> None:
+        self.aleph = aleph
+
+    def set_learning_rate(self, learning_rate: float) -> None:
+        self.reliability.learning_rate = learning_rate
 
     def learn(self, arm: int, reward: float) -> None:
         self.reliability.add(self.model.count, arm, self.steps)

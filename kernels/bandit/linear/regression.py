@@ -39,6 +39,8 @@ class Regression(State):
         self.probe_size, self.is_accurate = padded(arms), True
 
     def begin_run(self) -> None:
+        if self.probe_size[0]:  # It has learned already, as a live agent that became a part.
+            return
         self.inverses.start(self.features)
         for i in range(self.features):
             self.probe[i] = math.sin(1.0 + i * i)

@@ -1,0 +1,81 @@
+"""An environment that is stepped by hand. A user's methods run as ordinary Python."""
+
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..kernels.array_types import Floats
+from ..kernels.compiler.handles import Row
+from ..kernels.compiler.rows import Rows, Template
+from ..kernels.numerics.random import start_run
+from ..simulation.cohort import seed_words
+from ..user_code.adopted import OwnEnvironment
+from ..user_code.in_python import as_python
+from .agents import whole_number
+
+
+class LiveEnvironment:
+    def __init__(self, settings: OwnEnvironment, seed: int) -> None:
+        self.settings, self._is_reset = settings.given, False
+        vars(self).update(settings.load().sizes)
+        rows = Rows(Template(settings.built.guard), 1)
+        self._guard = Row(rows, adapt=as_python(settings.built.originals)).root
+        start_run(self._guard, seed_words(np.array([seed]))[0, 3:])
+
+    def __repr__(self) -> str:
+        return f"fastrl.live({self.settings!r})"
+
+    def _begin_step(self, name: str, choice: int, count: int) -> int:
+        choice = whole_number(name, choice, count)
+        if not self._is_reset:
+            raise InputError("call reset() first")
+        return choice
+
+
+class LiveBanditEnvironment(LiveEnvironment):
+    """A bandit from `fastrl.live`. It has the sizes ``arms`` and ``features``."""
+
+    arms: int
+    features: int
+
+    def reset(self) -> Floats | None:
+        """Begin a step, and return its context; None if there are no features."""
+        x, self._is_reset = self._guard.reset(), True
+        return x.copy() if self.features else None
+
+    def step(self, arm: int) -> tuple[float, float] | None:
+        """Return the reward and the regret; None if a log cannot answer for this arm."""
+        arm, self._is_reset = self._begin_step("arm", arm, self.arms), False
+        if not self._guard.can_answer(arm):
+            return None
+        reward, regret = self._guard.step(arm)
+        return float(reward), float(regret)
+
+
+class LiveEpisodicEnvironment(LiveEnvironment):
+    """An episodic environment from `fastrl.live`.
+
+    It has the sizes ``states``, ``actions`` and ``max_steps``. Cutting an episode is up to you.
+    """
+
+    states: int
+    actions: int
+    max_steps: int
+
+    def reset(self) -> int:
+        """Begin an episode, and return its first state."""
+        self._guard.reset()
+        self._is_reset = True
+        return int(self._guard.observe())
+
+    def step(self, action: int) -> tuple[int, float, bool]:
+        """Return the next state, the reward and ``terminated``."""
+        reward, terminated = self._guard.step(self._begin_step("action", action, self.actions))
+        self._is_reset = not terminated
+        return self._guard.observe(), float(reward), terminated
+
+
+def start_environment(settings: OwnEnvironment, seed: int) -> Any:
+    is_bandit = settings.family == "bandit"
+    return (LiveBanditEnvironment if is_bandit else LiveEpisodicEnvironment)(settings, seed)

@@ -1,0 +1,140 @@
+"""What a user's class is made of: its built-in parent, its methods and its constants."""
+
+import difflib
+import functools
+import inspect
+from typing import Any
+
+from ..errors import InputError
+from ..kernels.adapters.own import OwnMethods
+from ..kernels.compiler.fingerprint import fingerprint
+from ..kernels.compiler.state import State
+from ..settings import Settings
+from ..settings.declared import Declared, DeclaredAgent, Uses, is_users, parameters_of
+from ..settings.problems import Family
+from . import bases
+from .classes import state_class
+from .refusals import refuse_unseeded_draws, require_arguments
+from .snapshots import Snapshots
+
+_NUMBER = {"number"}, "a number"
+# By family and whether it is an agent: the methods that runs call, and what each must return.
+_CALLED: dict[tuple[Family, bool], dict[str, tuple[str, Any]]] = {
+    ("bandit", True): {"select": ("x", ({"number"}, "an arm")), "update": ("x arm reward", None)},
+    ("episodic", True): {
+        "select": ("state", ({"number"}, "an action")),
+        "update": ("state action reward next_state terminated truncated", None),
+    },
+    ("bandit", False): {
+        "reset": ("", ({"none", "1-D"}, "a context, which is a 1-D array, or nothing")),
+        "step": ("arm", ({"number", ("number",) * 2}, "the reward, or the reward and the regret")),
+    },
+    ("episodic", False): {
+        "reset": ("", ({"number"}, "the first state")),
+        "step": ("action", ({("number",) * 3}, "the next state, the reward and terminated")),
+    },
+}
+_HOOKS = {"shares": ("x out", None), "reinforcement": ("t reward n", _NUMBER)}
+_OPTIONAL = {"begin_run": "", "values": "x out", "probabilities": "x out"}
+
+
+class OwnCode:
+    def __init__(self, cls: type[Declared]) -> None:
+        self.cls, self.kind, self.is_agent = cls, cls.kind, issubclass(cls, DeclaredAgent)
+        ours = [base for base in cls.__mro__ if not is_users(base)]
+        self.parent: Any = next(
+            (b for b in ours if issubclass(b, Settings) and "kind" in vars(b)), None
+        )
+        is_bandit = issubclass(cls, bases.BanditAgent | bases.BanditEnvironment)
+        self.family: Family = (
+            self.parent.family if self.parent else "bandit" if is_bandit else "episodic"
+        )
+        self.inherited = next(
+            b for b in ours if issubclass(b, OwnMethods) and not issubclass(b, Declared)
+        )
+        self.members = {
+            name: value
+            for base in cls.__mro__[::-1]
+            if is_users(base)
+            for name, value in vars(base).items()
+            if not name.startswith("__") and name not in (*parameters_of(cls), "kind", "measures")
+        }
+        self.measures = self._measures()
+        if inspect.isfunction(setup := self.members.get("setup")):
+            refuse_unseeded_draws(setup)
+
+        snapshots = Snapshots(cls)
+        self._methods = self._compiled_methods(snapshots)
+        mentioned = snapshots.names | set(self.measures)
+        self.uses = Uses(frozenset(self._methods), mentioned, snapshots.assigned)
+        self._refuse_idle_methods()
+        self.has_while_loop = snapshots.has_while_loop
+        self.digest = fingerprint(self.kind, sorted(self._methods.items()), self.measures)
+        self._uses = snapshots.places, snapshots.of_ours
+        self._classes: dict[object, Any] = {}
+
+    @functools.cached_property
+    def taken(self) -> set[str]:
+        """The names that no attribute can have."""
+        methods = {name for name, value in self.members.items() if is_method(value)}
+        return {"rng", "_built_in", *dir(self.inherited), *methods}
+
+    def state_class(self, constants: frozenset[str], unusable: dict[str, str]) -> type[State]:
+        if (key := (constants, *unusable.items())) not in self._classes:
+            about = {"_constants": constants, "_unusable": unusable, "_uses": self._uses}
+            members = self._methods | about | {"measures": self.measures}
+            bases = self.inherited, State
+            self._classes[key] = state_class(self.kind, bases, self.digest, members)
+        return self._classes[key]  # type: ignore[no-any-return]
+
+    def _measures(self) -> tuple[str, ...]:
+        if isinstance(measures := self.cls.measures, str):
+            raise InputError(f"{self.kind}: measures must be a tuple, as in ({measures!r},)")
+        return tuple(measures)
+
+    def _compiled_methods(self, snapshots: Snapshots) -> dict[str, Any]:
+        """Those that runs can reach. The rest may be any Python, for ``setup`` to call."""
+        called = _CALLED[self.family, self.is_agent]
+        hooks = {name: form for name, form in _HOOKS.items() if hasattr(self.inherited, name)}
+        entries = called | hooks | {name: (given, None) for name, given in _OPTIONAL.items()}
+        methods: dict[str, Any] = {}
+        for name, (arguments, results) in entries.items():
+            if is_method(self.members.get(name)):
+                if name in called or name in hooks:
+                    require_arguments(self.members[name], "self", *arguments.split())
+                methods[name] = _copied(self.members[name], snapshots)
+                vars(methods[name]).update({"results": results} if results else {})
+            elif name in called and not self.parent:
+                wanted = ", ".join(["self", *arguments.split()])
+                raise InputError(f"{self.kind} needs a method {name}({wanted})")
+        while reached := (snapshots.names & self.members.keys()) - methods.keys() - {"setup"}:
+            if not (reached := {name for name in reached if is_method(self.members[name])}):
+                break
+            methods |= {name: _copied(self.members[name], snapshots) for name in sorted(reached)}
+        return methods
+
+    def _refuse_idle_methods(self) -> None:
+        """An override that nothing calls would give the parent's numbers under a new name."""
+        offered = [name for name in dir(self.inherited) if not name.startswith("_")]
+        hooks = [*_CALLED[self.family, self.is_agent], *(set(_HOOKS) & set(offered))]
+        known = {*hooks, "setup", "begin_run", "probabilities", *self.uses.mentioned}
+        known |= {"values"} if "select" in self._methods else set()
+        for name, member in self.members.items() if self.parent else ():
+            near = difflib.get_close_matches(name, [*offered, *_HOOKS, "setup"], 1, 0.8)
+            if is_method(member) and near and name not in known:
+                choices = ", ".join(sorted([*hooks, "begin_run", "setup"]))
+                idle = f"{self.parent.__name__} never calls a method {name}"
+                raise InputError(f"{self.kind}: {idle}; a subclass can override {choices}")
+
+
+def is_method(member: object) -> bool:
+    return inspect.isfunction(member) or isinstance(member, property | staticmethod)
+
+
+def _copied(member: Any, snapshots: Snapshots) -> Any:
+    if isinstance(member, property):
+        return property(snapshots.function(member.fget))  # type: ignore[arg-type]
+    if isinstance(member, staticmethod):
+        function = member.__func__
+        return snapshots.function(lambda self, *arguments: function(*arguments))  # type: ignore[arg-type]
+    return snapshots.function(member)
