@@ -28,10 +28,10 @@ def peers(workload: Workload, maze: Maze) -> Iterator[Peer]:
         loop, parameters = profit_sharing, [agent.ratio, agent.initial_weight]
     elif agent.kind == "effective-rule":
         loop, parameters = effective_rule, [agent.theta, agent.initial_weight, agent.epsilon]
+    elif agent.kind == "OwnRSGRC":
+        loop, parameters = rs_grc, [agent.aleph, agent.rate, agent.discount]
     else:
-        loop = {"q-learning": q_learning, "sarsa": sarsa, "monte-carlo": monte_carlo}.get(
-            agent.kind
-        )
+        loop = {"sarsa": sarsa, "monte-carlo": monte_carlo}.get(agent.kind, q_learning)
         parameters = [(agent.learning_rate, agent.discount, agent.epsilon)]
         if agent.kind == "dyna-q":
             loop, parameters = dyna_q, [*parameters, agent.planning]
@@ -230,4 +230,48 @@ def monte_carlo(task: Task, episodes: int, rng: Generator, learning: Learning) -
                 flat[rules[i]] += alpha * (value - flat[rules[i]])
                 first_use[rules[i]] = -1
             value = cost + gamma * value if abs(value) > 1e-300 else cost  # subnormals are slow
+    return steps
+
+
+@inlined
+def best_of_four(scores: tuple[float, float, float, float], rng: Generator) -> int:
+    top, ties, choice = max(scores[0], scores[1], scores[2], scores[3]), 0, 0
+    for a in range(4):
+        ties += scores[a] == top
+        choice = a if scores[a] == top else choice
+    if ties > 1:
+        skip = int(ties * rng.random())
+        for a in range(4):
+            choice = a if scores[a] == top and skip >= 0 else choice
+            skip -= scores[a] == top
+    return choice
+
+
+@jit
+def rs_grc(
+    task: Task, episodes: int, rng: Generator, aleph: float, rate: float, gamma: float
+) -> int:
+    table, start, goal, cost, limit = task
+    q, now, later = np.zeros(table.shape), np.zeros(table.shape), np.zeros(table.shape)
+    steps, expected, count = 0, 0.0, 0.0
+    for _ in range(episodes):
+        s, end, gained, short = np.uint32(start), steps + limit, 0.0, min(expected - aleph, 0.0)
+        while s != goal and steps < end:
+            level = greatest(q, s) - short
+            scores = (
+                (now[s, 0] + later[s, 0]) * (q[s, 0] - level),
+                (now[s, 1] + later[s, 1]) * (q[s, 1] - level),
+                (now[s, 2] + later[s, 2]) * (q[s, 2] - level),
+                (now[s, 3] + later[s, 3]) * (q[s, 3] - level),
+            )
+            a = best_of_four(scores, rng)
+            n = table[s, a]
+            b = best_of_four((q[n, 0], q[n, 1], q[n, 2], q[n, 3]), rng)
+            reward = 1.0 if n == goal else cost
+            q[s, a] += rate * (reward + gamma * q[n, b] - q[s, a])
+            now[s, a] += 1
+            later[s, a] += rate * (gamma * (now[n, b] + later[n, b]) - later[s, a])
+            s, steps, gained = n, steps + 1, gained + reward
+        expected = (gained + gamma * count * expected) / (1 + gamma * count)
+        count = 1 + gamma * count
     return steps

@@ -39,7 +39,7 @@ def agent_at(stored: Stored, run: int, t: int | None = None) -> Any:
 
 
 class _AsLive(Agent, has_parameters=False):
-    """Built as a live agent is, knowing only the sizes. That changes its memory, not its choices."""
+    """Built as a live agent is, knowing only the sizes. Its choices are the same."""
 
     def __init__(self, agent: Agent) -> None:
         vars(self).update(_agent=agent, measures=agent.measures)

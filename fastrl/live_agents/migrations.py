@@ -37,7 +37,7 @@ def _from_format_1(agent: Agent, arrays: Arrays) -> Arrays:
     if "warmup" in arrays:
         kept["due"] = np.array(0, np.int64)
     for name, value in agent.parameter_values().items():  # Its digest leaves out the header.
-        held = [array for key, array in kept.items() if key.rpartition(".")[2] == name]
+        held = [a for key, a in kept.items() if key.split(".")[-1] == name and key != "rng.c"]
         is_idle = name == "epsilon" and getattr(agent, "selection", "") == "uniform"
         if (
             isinstance(value, float)

@@ -74,7 +74,7 @@ def restore(fresh: dict[str, Any], saved: dict[str, Any]) -> None:
             or (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype)
         ):
             raise InputError(f"its {name} does not fit the agent's settings")
-    # Only what has changed is written: zeros take no memory until then, and two names may be one array.
+    # Write only changes: zeros take no memory until then, and two names may be one array.
     changes = [
         (fresh[name], saved[name], _bits(fresh[name]) != _bits(saved[name])) for name in fresh
     ]

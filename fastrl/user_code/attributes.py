@@ -38,7 +38,7 @@ def freeze(state: State, sizes: dict[str, int]) -> None:
         if len(sharers) > 1:
             sharers = [other for other in sharers if np.shares_memory(array, other)]
         is_shared = not any(each.flags.writeable for each in (array, *sharers))
-        # Small sizes are compiled in, so that loops over them unroll. Others would cost a kernel each.
+        # Small sizes are compiled in, so that loops over them unroll. Each costs a kernel.
         may_fix = sizes.values() if holder is state else array.shape[-1:]
         shape = tuple(fixed(n) if n <= UNROLLED and n in may_fix else n for n in array.shape)
         if is_shared or len(sharers) <= 1:

@@ -43,4 +43,4 @@ class EpisodicEnvironment(DeclaredEnvironment, OwnMethods):
     """
 
     def setup(self) -> None:
-        """Runs in Python, once for each setting. It sets ``states``, ``actions`` and any ``max_steps``."""
+        """Runs once, in Python. It sets ``states``, ``actions`` and any ``max_steps``."""

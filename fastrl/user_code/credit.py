@@ -13,7 +13,7 @@ from .snapshots import Snapshots
 
 
 def snapshot_of(function: Callable[..., Any]) -> Any:
-    """The function as it is now, with its ``digest``. What is not a plain function is left alone."""
+    """The function as it is now, with its ``digest``. Other callables are left alone."""
     if is_own(function) or not inspect.isfunction(plain(function)):
         return function
     with reading() as current:

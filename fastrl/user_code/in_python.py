@@ -1,4 +1,4 @@
-"""A state of a user's class as an ordinary object of that class, so that its methods run as Python."""
+"""A state of a user's class as an ordinary object of that class, whose methods run as Python."""
 
 import copy
 from typing import Any

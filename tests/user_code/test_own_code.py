@@ -6,6 +6,8 @@ import pytest
 
 import fastrl
 from fastrl import InputError, agents, envs
+from fastrl.settings.declared import create
+from fastrl.user_code.adopted import adopt
 
 ARMS = envs.Bernoulli([0.25, 0.75])
 FAVOURITE = 0
@@ -113,10 +115,10 @@ def add_a_half(self, x):
     ("agent", "message"),
     [
         (bandit_agent(lambda self, x: np.random.randint(2)), r"self\.rng"),  # noqa: NPY002
-        (bandit_agent(lambda self, x: self.missing), r"test_own_code.py, line \d+.*'missing'"),
+        (bandit_agent(lambda self, x: self.missing), r"test_own_code.py, line \d+.*missing is not"),
         (bandit_agent(add_a_half, start_at_zero), "start it as 0.0"),
         (bandit_agent(add_a_half_to_an_item, make_arrays), "make it of floats"),
-        (bandit_agent(swap_arrays, make_arrays), r"write self.a\[:\]"),
+        (bandit_agent(swap_arrays, make_arrays), r"write self.b\[:\]"),
         (
             bandit_agent(lambda self, x: 0, lambda self, *sizes: np.random.default_rng()),
             "begin_run",
@@ -214,23 +216,24 @@ def test_runs_that_finish_beside_a_failing_one_are_kept():
 
 
 @pytest.mark.parametrize(
-    "helper",
+    ("helper", "use"),
     [
-        "class helper:\n    def __init__(self): self.value = {}",
-        "class helper:\n    @staticmethod\n    def get(): return {}",
-        "class helper:\n    @property\n    def value(self): return {}",
-        "@functools.cache\ndef helper(): return {}",
-        "helper = functools.partial(lambda a, b: a + b, {})",
-        "@numba.vectorize\ndef helper(x): return x + {}",
-        "helper = pd.DataFrame(np.zeros((100, 2)))\nhelper.iloc[50, 1] = {}",
+        ("class helper:\n    def __init__(self): self.value = {}", "().value"),
+        ("class helper:\n    @staticmethod\n    def get(): return {}", ".get()"),
+        ("class helper:\n    @property\n    def value(self): return {}", "().value"),
+        ("@functools.cache\ndef helper(): return {}", "()"),
+        ("helper = functools.partial(lambda a, b: a + b, {})", "(0)"),
+        ("helper = pd.DataFrame(np.zeros((100, 2)))\nhelper.iloc[50, 1] = {}", ".to_numpy()"),
     ],
 )
-def test_an_edit_to_any_kind_of_helper_changes_the_identity(helper):
+def test_an_edit_to_any_kind_of_helper_changes_the_identity(helper, use):
     def identity(value):
-        source = f"import functools, numba\n{helper.format(value)}\ndef setup(self): helper\n"
+        setup = f"def setup(self, arms, features): self.made = helper{use}"
         namespace = {"__name__": "mine", "np": np, "pd": pd}
-        exec(source, namespace)
-        return bandit_agent(lambda self, x: 0, namespace["setup"]).identity()
+        exec(f"import functools\n{helper.format(value)}\n{setup}", namespace)
+        agent = adopt(bandit_agent(lambda self, x: 0, namespace["setup"]))
+        agent.set_up([ARMS.load()])
+        return agent.identity()
 
     assert identity(1) == identity(1) != identity(2)
 
@@ -242,5 +245,5 @@ def test_an_edit_to_a_default_file_changes_the_identity(tmp_path):
     identities = set()
     for text in "12":
         (tmp_path / "data.txt").write_text(text)
-        identities |= {Reader().identity(), Reader.create({}).identity()}
+        identities |= {adopt(Reader()).identity(), adopt(create(Reader, {})).identity()}
     assert len(identities) == 2

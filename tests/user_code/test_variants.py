@@ -127,7 +127,8 @@ def test_shares_decide_the_choice():
 
     agent = fastrl.live(Uneven(aleph=2), arms=3, features=5, seed=0)
     for x, rewards in zip(CONTEXTS[:60], REWARDS, strict=False):
-        assert (arm := agent.select(x)) == np.argmax(x[:3] * (agent.values(x) - 2))
+        arm = agent.select(x)
+        assert arm == np.argmax(x[:3] * (agent.values(x) - 2))
         agent.update(x, arm, rewards[arm])
 
 
@@ -164,7 +165,8 @@ class Moving(parent):
 """
     exec(source, scope := {"parent": parent, "__name__": "mine"})
     agent = fastrl.live(scope["Moving"](**given), arms=3, features=5, seed=0)
-    naive = twin({"kind": parent.kind, **given}, arms=3, features=5, seed=0)
+    features = {"features": 5} if parent.kind.startswith("lin-") else {}
+    naive = twin({"kind": parent.kind, **given}, arms=3, seed=0, **features)
     choices, laws = [], []
     for x, rewards in zip(np.tile(CONTEXTS, (5, 1)), np.tile(REWARDS, (5, 1)), strict=True):
         laws.append(naive.probabilities(x))
@@ -231,10 +233,10 @@ def test_a_bare_value_is_a_new_default_and_names_are_the_users():
         check: float = 2.0
 
         def setup(self, arms, features):
-            self.view = self.leader = self.estimates = 0
+            self.kernel = self.leader = self.estimates = 0
 
         def select(self, x):
-            return self.build() + self.view + self.leader
+            return self.build() + self.kernel + self.leader
 
         def build(self):
             return self.columns
