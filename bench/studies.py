@@ -1,4 +1,4 @@
-"""Four smaller questions: live steps, a swept aleph, the processor's limit, and equal choices."""
+"""Side studies: live steps, subclasses, a swept aleph, the processor's limit, equal choices."""
 
 import time
 import timeit
@@ -18,6 +18,7 @@ from .page import DIFFERENT, Wanted, duration, heading, row, verdict
 from .peers import libraries
 from .race import is_installed
 from .suite.timing import cpu_per_step, live_loop
+from .suite.variants import lone, users_workload
 from .suite.workloads import KINDS, Workload, first_of
 from .suite.worlds import Paper, Table, in_order
 
@@ -33,6 +34,18 @@ def live(wanted: Wanted, rounds: int) -> Iterator[str]:
         whole, kernel = map(min, zip(*turns, strict=True))
         target = verdict(duration(LIVE_ALLOWANCE), whole - kernel <= LIVE_ALLOWANCE)
         yield row(*workload.parts[:2], *map(duration, (whole, kernel, whole - kernel)), target)
+
+
+def subclasses(wanted: Wanted, rounds: int) -> Iterator[str]:
+    yield heading("Agent", "Problem", "The built-in", "Its subclass", "Ratio", "Target")
+    for kind in filter(wanted, KINDS):
+        pair = lone(kind), users_workload(kind)
+        with threadpool_limits(1):
+            turns = [[cpu_per_step(each.spec()) for each in pair] for _ in range(1 + rounds)]
+        parent, subclass = map(min, zip(*turns, strict=True))
+        target = 1.15 if kind.startswith("lin-") else 1.5
+        ratio = verdict(f"{subclass / parent:.2f} x", subclass / parent <= target)
+        yield row(*pair[0].parts[:2], duration(parent), duration(subclass), ratio, f"{target} x")
 
 
 def _cpu_time(function: Callable[[], object]) -> float:

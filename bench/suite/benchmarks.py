@@ -15,6 +15,7 @@ from fastrl import agents, envs
 from fastrl.settings import Agent, Environment
 
 from .timing import command, live_loop, python, sweep, write_sweep
+from .variants import OWN, users_workload
 from .workloads import HEADLINE, KINDS, MATRIX, SURVEY, Workload, first_of, tiny_runs
 from .worlds import Table, survey
 
@@ -86,6 +87,20 @@ class Environments(_Timed):
             agent, steps = (agents.LinUCB(), 20_000) if has_contexts else (agents.UCB1(), steps)
         self.spec = {"seeds": 8, "steps": steps, "environment": environment, "agent": agent}
         sweep(self.spec | {"steps": 1})
+
+    def time_sweep(self, name: str) -> None:
+        sweep(self.spec)
+
+
+class UsersCode(_Timed):
+    """Agents from nothing, and subclasses that only call super(): one of each kind of parent."""
+
+    params, param_names = [[*OWN, "profit-sharing", "q-learning", "rs", "lin-srs"]], ["agent"]
+
+    def setup(self, name: str) -> None:
+        workload = users_workload(name)
+        self.spec = workload.spec()
+        sweep(self.spec | {workload.unit: 1})
 
     def time_sweep(self, name: str) -> None:
         sweep(self.spec)

@@ -7,7 +7,6 @@ import numpy as np
 
 import fastrl
 
-
 from .workloads import DYNA, Workload, first_of
 
 
@@ -92,8 +91,8 @@ def lone(kind: str) -> Workload:
 
 
 OWN = {
-    "own Q-learning": Workload(OwnQLearning(), DYNA, 30, 20_000),
-    "own RS-GRC": Workload(OwnRSGRC(), DYNA, 30, 20_000),
+    "own Q-learning": Workload(OwnQLearning(), DYNA, 30, 20_000, 1),
+    "own RS-GRC": Workload(OwnRSGRC(), DYNA, 30, 20_000, 1),
 }
 
 

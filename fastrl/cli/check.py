@@ -14,7 +14,8 @@ def check(
     credit: Annotated[
         str | None,
         typer.Argument(
-            help="A geometric ratio (0.5 or 1/5), linear, or your f(t, reward, n) as module:name.",
+            help="A geometric ratio (0.5 or 1/5), linear, or your f(t, reward, n) or subclass of "
+            "ProfitSharing as module:name.",
             show_default=False,
         ),
     ] = None,
@@ -51,7 +52,6 @@ def check(
 
 
 def _load_function(reference: str) -> Callable[..., object]:
-
     function = load(reference, Path.cwd())
     if not callable(function):
         raise InputError(f"{reference} is not a function f(t, reward, n)")

@@ -98,7 +98,7 @@ def _read_as_meant(cls: Any) -> None:
         advice = "annotate its parameters in the class, and make its attributes in setup"
         raise InputError(f"{cls.__name__} has an __init__, which would not be used: {advice}")
     annotations = inspect.get_annotations(cls, eval_str=True)
-    inherited = {}
+    inherited: dict[str, Any] = {}
     for base in reversed(cls.__bases__):
         inherited |= (
             parameters_of(base) if issubclass(base, Declared) and base is not Declared else {}

@@ -11,9 +11,10 @@ from ..settings import Agent, Environment, Settings
 from ..settings.declared import Declared, DeclaredAgent, is_users, values_of
 from ..settings.identity import identify
 from ..settings.problems import Problem, problem_of
-from .building import Built, build_agent, build_environment, parent_of
+from .building import build_agent, build_environment, parent_of
 from .code import OwnCode
 from .credit import snapshot_of
+from .own_state import Built
 from .scope import reading
 
 # Raise it whenever the same code of a user's would give other numbers.
@@ -26,16 +27,17 @@ def adopt(given: Declared, *, always: bool = False) -> Any:
         return given
     functions = {name: value for name, value in values_of(given).items() if callable(value)}
     if "credit" in functions and isinstance(given, Agent):
-        given = dataclasses.replace(given, credit=snapshot_of(functions["credit"]))  # type: ignore[type-var]
-    if not (always or is_users(type(given))):
+        given = dataclasses.replace(given, credit=snapshot_of(functions["credit"]))  # type: ignore[call-arg]
+    cls: Any = type(given)
+    if not (always or is_users(cls)):
         return given
     with reading() as current:
-        code = current.once(type(given), lambda: OwnCode(type(given)))
+        code = current.once(cls, lambda: OwnCode(cls))
     return (OwnAgent if isinstance(given, DeclaredAgent) else OwnEnvironment)(given, code)
 
 
 class _Adopted(Settings, has_parameters=False):
-    __eq__, __hash__ = object.__eq__, object.__hash__  # type: ignore[assignment]
+    __eq__, __hash__ = object.__eq__, object.__hash__
     __setattr__ = object.__setattr__
 
     def __init__(self, given: Declared, code: OwnCode) -> None:
@@ -145,7 +147,7 @@ def _as_part(part: Any, sizes: dict[str, int], stream: Stream) -> Built:
     agent = adopt(given, always=True)
     if agent.family != problem_of(sizes).family:
         raise InputError(f"{agent.kind} is of another family, so it cannot be a part here")
-    built = agent.built(sizes, stream)
+    built: Built = agent.built(sizes, stream)
     agent.check(problem_of(sizes))
     root = built.guard.own if is_users(type(given)) else built.guard.own._built_in.agent
     for name, value in learned.items():

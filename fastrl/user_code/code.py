@@ -107,9 +107,8 @@ class OwnCode:
             elif name in called and not self.parent:
                 wanted = ", ".join(["self", *arguments.split()])
                 raise InputError(f"{self.kind} needs a method {name}({wanted})")
-        while reached := (snapshots.names & self.members.keys()) - methods.keys() - {"setup"}:
-            if not (reached := {name for name in reached if is_method(self.members[name])}):
-                break
+        helpers = {name for name, member in self.members.items() if is_method(member)} - {"setup"}
+        while reached := (helpers & snapshots.names) - methods.keys():
             methods |= {name: _copied(self.members[name], snapshots) for name in sorted(reached)}
         return methods
 

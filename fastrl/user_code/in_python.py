@@ -8,8 +8,8 @@ import numpy as np
 from ..errors import InputError
 from ..kernels.compiler.handles import Adapt, Handle
 from ..kernels.compiler.rows import Layout
-from .building import Original
 from .drafts import plain_class
+from .own_state import Original
 
 
 def as_python(originals: dict[type, Original]) -> Adapt:
@@ -29,8 +29,8 @@ def _object(handle: Handle, layout: Layout, original: Original) -> Any:
         base.__setattr__(self, name, value.item() if isinstance(value, np.generic) else value)
 
     members = {name: _alias(handle, name) for name in original.aliases} | {"__setattr__": assign}
-    members |= {"__module__": base.__module__}  # type: ignore[dict-item]
-    made = object.__new__(type(base.__name__, (base,), members, has_parameters=False))
+    members |= {"__module__": base.__module__}
+    made: Any = object.__new__(type(base.__name__, (base,), members, has_parameters=False))
     containers = {n: v for n, v in original.others.items() if isinstance(v, list | dict | set)}
     vars(made).update(original.others | copy.deepcopy(containers))
     vars(made).update({name: getattr(handle, name) for name, _, _ in layout.fields})

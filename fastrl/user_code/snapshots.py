@@ -6,7 +6,7 @@ Later changes cannot reach a copy, and it goes to a cluster whole, naming no mod
 import dis
 import enum
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, cast
@@ -62,23 +62,16 @@ class Snapshots:
 
     @property
     def assigned(self) -> frozenset[str]:
-        steps = (step for code in self._codes() for step in dis.get_instructions(code))
-        return frozenset(step.argval for step in steps if step.opname == "STORE_ATTR")
+        return assigned_in(function.__code__ for function in self._copies)
 
     @property
     def has_while_loop(self) -> bool:
-        for code in self._codes():
+        for code in _with_inner(function.__code__ for function in self._copies):
             steps = {step.offset: step for step in dis.get_instructions(code)}
             targets = (steps[step.argval] for step in steps.values() if "BACKWARD" in step.opname)
             if any(target.opname != "FOR_ITER" for target in targets):
                 return True
         return False
-
-    def _codes(self) -> Iterator[CodeType]:
-        codes = [function.__code__ for function in self._copies]
-        for code in codes:
-            codes += filter(inspect.iscode, code.co_consts)
-            yield code
 
     def _value(self, value: Any, names: set[str], within: tuple[object, ...] = ()) -> Any:
         value = plain(value.__func__ if isinstance(value, staticmethod) else value)
@@ -111,6 +104,18 @@ class Snapshots:
                     setattr(module, name, self._value(vars(holder)[name], names, (*within, named)))
                     break
         return module
+
+
+def assigned_in(codes: Iterable[CodeType]) -> frozenset[str]:
+    """The names of the attributes to which they assign."""
+    steps = (step for code in _with_inner(codes) for step in dis.get_instructions(code))
+    return frozenset(step.argval for step in steps if step.opname == "STORE_ATTR")
+
+
+def _with_inner(codes: Iterable[CodeType]) -> Iterator[CodeType]:
+    for code in codes:
+        yield code
+        yield from _with_inner(filter(inspect.iscode, code.co_consts))
 
 
 def _is_namespace(cls: type) -> bool:

@@ -37,7 +37,7 @@ def _within(code: CodeType) -> Iterator[CodeType]:
 
 def _start(node: ast.AST) -> int | None:
     if isinstance(node, ast.FunctionDef):
-        return min(part.lineno for part in (node, *node.decorator_list))
+        return min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
     return node.lineno if isinstance(node, ast.Lambda) else None
 
 

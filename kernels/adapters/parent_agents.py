@@ -182,4 +182,5 @@ class ProfitSharingParent(TabularParent):
         t = valid_index(t + trail.length if t < 0 else t, trail.length)
         if t < trail.oldest(trail.length):
             raise ValueError("an episode was longer than max_steps")
-        return divmod(int(np.int64(trail.rule(t))), self.agent.weights.shape[1])
+        width: int = self.agent.weights.shape[1]
+        return divmod(int(np.int64(trail.rule(t))), width)
