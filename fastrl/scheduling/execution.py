@@ -1,5 +1,6 @@
 """Run a plan. Workers simulate; the calling thread stores results and listens for Ctrl-C."""
 
+import logging
 import queue
 import sys
 import time
@@ -26,6 +27,7 @@ _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.3  # for workers to end their slices; one that is compiling is left behind
 _JOBS = Parameter("jobs", Count, None)
 _MOST_JOBS = 1024
+_FAILED = "A run failed, and the others go on; the column `error` has each cause. The first: %s"
 
 
 class Interrupted(KeyboardInterrupt):
@@ -93,6 +95,8 @@ def _start_pool(pending: PendingRuns, workers: int, cluster: str | None) -> Work
 
 
 def _collect(pool: WorkerPool, store: Store, show: Callable[[float], None]) -> None:
+    errors: list[str] = []
+
     def take(seconds: float) -> bool:
         """Store the next report, if one comes in time. Return whether more may follow."""
         try:
@@ -103,6 +107,10 @@ def _collect(pool: WorkerPool, store: Store, show: Callable[[float], None]) -> N
             raise report
         for finished_runs in pool.pending.to_store(*report) if report else ():
             store.add(finished_runs)
+            if not errors:
+                errors.extend(filter(None, finished_runs.errors))
+                if errors:
+                    logging.getLogger("fastrl").warning(_FAILED, errors[0])
         return report is not None
 
     def watch(error: BaseException | None) -> None:

@@ -14,7 +14,7 @@ from ..settings.declared import Declared, DeclaredAgent, Uses, is_users, paramet
 from ..settings.problems import Family
 from . import bases
 from .classes import state_class
-from .refusals import refuse_unseeded_draws, require_arguments
+from .refusals import refuse_unseeded_draws, require_arguments, require_filling
 from .snapshots import Snapshots
 
 _NUMBER = {"number"}, "a number"
@@ -35,6 +35,7 @@ _CALLED: dict[tuple[Family, bool], dict[str, tuple[str, Any]]] = {
     },
 }
 _HOOKS = {"shares": ("x out", None), "reinforcement": ("t reward n", _NUMBER)}
+_CALLERS = {"shares": "select", "reinforcement": "update"}
 _OPTIONAL = {"begin_run": "", "values": "x out", "probabilities": "x out"}
 
 
@@ -103,6 +104,8 @@ class OwnCode:
                 if name in called or name in hooks:
                     require_arguments(self.members[name], "self", *arguments.split())
                 methods[name] = _copied(self.members[name], snapshots)
+                if arguments.endswith(" out"):
+                    require_filling(methods[name])
                 vars(methods[name]).update({"results": results} if results else {})
             elif name in called and not self.parent:
                 wanted = ", ".join(["self", *arguments.split()])
@@ -118,6 +121,10 @@ class OwnCode:
         hooks = [*_CALLED[self.family, self.is_agent], *(set(_HOOKS) & set(offered))]
         known = {*hooks, "setup", "begin_run", "probabilities", *self.uses.mentioned}
         known |= {"values"} if "select" in self._methods else set()
+        for hook, caller in _CALLERS.items() if self.parent else ():
+            if {hook, caller} <= self.uses.defined and not {hook, caller} & self.uses.mentioned:
+                idle = f"nothing calls {hook}, since {caller} does not call super().{caller}"
+                raise InputError(f"{self.kind}: {idle}")
         for name, member in self.members.items() if self.parent else ():
             near = difflib.get_close_matches(name, [*offered, *_HOOKS, "setup"], 1, 0.8)
             if is_method(member) and near and name not in known:

@@ -27,6 +27,17 @@ def require_arguments(function: Any, *names: str) -> None:
         raise InputError(f"{function.__qualname__} must take ({', '.join(names)})") from None
 
 
+def require_filling(method: FunctionType) -> None:
+    """Assigning to its last argument, ``out``, would leave the caller's array as it was."""
+    out = method.__code__.co_varnames[method.__code__.co_argcount - 1]
+    for step in dis.get_instructions(method):
+        names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+        if "FAST" in step.opname and out in names:
+            if step.opname.startswith("STORE") and names[0] == out:
+                raise InputError(f"{method.__qualname__} must fill {out}, as in {out}[:] = ...")
+            return
+
+
 @contextlib.contextmanager
 def explaining_failure(is_own: bool) -> Iterator[None]:
     """Refuse own code that does not compile, with the cause and the user's line."""

@@ -43,12 +43,13 @@ def test_measures_are_means_since_the_last_point():
     ]
 
 
-def test_a_bad_arm_fails_its_own_runs_only():
+def test_a_bad_arm_fails_its_own_runs_only(caplog):
     arms = [1, 2, -1, 0.5, 99]
     runs = fastrl.run(ARMS, [Stubborn(arm=arm) for arm in arms], steps=20, seeds=3).runs
     assert runs.error.isna().tolist() == [True] * 3 + [False] * 12
     assert runs.error.dropna().str.contains("out of range or NaN").all()
     assert (runs.regret[:3] == 0).all()
+    assert caplog.text.count("A run failed") == 1 and "out of range" in caplog.text
 
 
 def test_arrays_are_assigned_in_place_and_saved(tmp_path):

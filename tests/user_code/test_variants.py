@@ -304,6 +304,20 @@ class Hookless(agents.LinUCB):
         out[:] = 1
 
 
+class Rebinding(agents.LinSRS):
+    def shares(self, x, out):
+        out = np.ones(self.arms)
+        out /= out.sum()
+
+
+class Deaf(agents.ProfitSharing):
+    def reinforcement(self, t, reward, n):
+        return reward
+
+    def update(self, state, action, reward, next_state, terminated, truncated):
+        pass
+
+
 class Valued(agents.LinUCB):
     def values(self, x, out):
         out[:] = 1
@@ -319,6 +333,8 @@ class Valued(agents.LinUCB):
         (TABLE, Misspelt(aleph=1), "never calls a method share; .* shares"),
         (TABLE, Hookless(), "never calls a method shares"),
         (TABLE, Valued(), "never calls a method values"),
+        (TABLE, Rebinding(aleph=1), r"must fill out, as in out\[:\]"),
+        (MAZE, Deaf(), "nothing calls reinforcement"),
         (ARMS, Ridged(), "needs contexts"),
     ],
 )
