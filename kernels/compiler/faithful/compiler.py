@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
-from numba.core import compiler, compiler_machinery, ir, typed_passes, untyped_passes
+from numba import types
+from numba.core import compiler, compiler_machinery, ir, ir_utils, typed_passes, untyped_passes
 
 from ..failures import NUMBA_ERRORS, Refused, cause_of
 from ..fingerprint import is_library, is_own, read_by
 from ..jit import OPTIONS, kernel
 from ..pipeline import Inlined
-from . import parents, powers, rebinding, unbound, writes
+from ..state_type import StateType
+from . import closures, parents, powers, rebinding, unbound, writes
 from .lowering import FaithfulLower
 
+_HOLDERS = StateType, types.Module
 _UNKNOWN = re.compile(r"(?:Unknown|Cannot resolve setattr:).*?(?:attribute '|\)\.)(\w+)")
 
 
@@ -50,9 +53,25 @@ def _pass(name: str, *steps: Callable[[Any], None]) -> Any:
     return register(type(base)(name, (base,), members))
 
 
+def _refuse_unsupported(state: Any) -> None:
+    """Numba's own check, which would take a state's attribute ``view`` for NumPy's method."""
+    views = [
+        read
+        for block in state.func_ir.blocks.values()
+        for read in block.find_exprs("getattr")
+        if read.attr == "view" and isinstance(state.typemap[read.value.name], _HOLDERS)
+    ]
+    for read in views:
+        read.attr = ""
+    ir_utils.raise_on_unsupported_feature(state.func_ir, state.typemap)
+    for read in views:
+        read.attr = "view"
+
+
 _PARENTS = _pass("fastrl_parents", parents.resolve, unbound.check_reads)
 _UNTYPED = _pass("fastrl_untyped", powers.make_real, rebinding.follow_attributes)
 _TYPED = _pass("fastrl_typed", writes.refuse_misleading, rebinding.refuse_unlike_copying)
+_SUPPORTED = _pass("fastrl_supported", _refuse_unsupported)
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
@@ -63,11 +82,13 @@ class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
 
 class Faithful(Inlined):
     def define_pipelines(self) -> list[Any]:
+        closures.keep_writes()
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_PARENTS, untyped_passes.IRProcessing)
         passes.add_pass_after(_UNTYPED, untyped_passes.InlineClosureLikes)
         # Numba's rewrite would evaluate array expressions late, and on the heap.
         ours = {typed_passes.NopythonRewrites: _TYPED, typed_passes.NativeLowering: _Lowering}
+        ours[typed_passes.NoPythonSupportedFeatureValidation] = _SUPPORTED
         passes.passes = [(ours.get(step, step), text) for step, text in passes.passes]
         passes.finalize()
         return [passes]

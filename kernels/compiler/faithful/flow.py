@@ -22,6 +22,7 @@ _PYTHON_RESULTS = len, int, float, bool, round, range
 _VIEWING = {"reshape", "ravel", "transpose", "view", "swapaxes", "moveaxis", "squeeze", "flip"}
 _VIEWING |= {"asarray", "ascontiguousarray", "atleast_1d", "atleast_2d", "expand_dims", "flipud"}
 _VIEWING |= {"fliplr", "broadcast_to", "split", "array_split", "enumerate", "zip"}
+_VIEWING |= {"atleast_3d", "rot90", "hsplit", "vsplit", "dsplit", "real", "trim_zeros"}
 
 
 class Flow:
@@ -99,8 +100,9 @@ class Flow:
         if op == "call":
             callee = self.callee(value)
             return getattr(callee, "__name__", callee) not in _VIEWING and not self._out(value)
-        if op == "getitem":
-            index = self.types[value.index.name]
+        if op in ("getitem", "static_getitem"):
+            given = value.index if op == "getitem" else value.index_var
+            index = given and self.types[given.name]
             parts = index if isinstance(index, types.BaseTuple) else [index]
             return any(isinstance(part, types.Array) for part in parts)
         return op in ("binop", "unary")

@@ -1,8 +1,10 @@
 """Emit a user's function: checked arithmetic, arrays on the stack, and errors with their line."""
 
+import contextlib
 import functools
 import math
 import operator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -119,6 +121,11 @@ class FaithfulLower(lowering.Lower):  # type: ignore[misc]
             function, variables = self.flow.callee(expression), expression.args
         else:
             return None
+        if isinstance(function, np.ufunc) and (function.nout, function.nargs) == (
+            1,
+            len(variables),
+        ):
+            return self._into(function, *variables)
         is_where = function is np.where and len(variables) == 3
         is_ufunc = isinstance(function, np.ufunc) and (function.nin, function.nout) == (
             len(variables),
@@ -138,8 +145,19 @@ class FaithfulLower(lowering.Lower):  # type: ignore[misc]
         operands = list(map(self._operand, variables))
         return emit.evaluate(formula, operands, kind, self.flow.stays_in_step(self.statement))
 
+    def _into(self, ufunc: Any, *variables: Any) -> Operand | None:
+        """Emit a ufunc whose last argument is its output."""
+        if not all(map(self._is_numeric, variables)):
+            return None
+        *given, out = variables
+        target = self._operand(out)
+        with self._apart(*given) as operands:
+            self.emit.fill(target, self.emit.calling(ufunc), operands)
+        self.incref(*target)
+        return target
+
     def _set_part(self, array: Any, index: Any, value: Any) -> bool:
-        """Emit ``array[index] = value`` if that fills a view, or goes through ``.flat``."""
+        """Emit ``array[index] = value``, unless Numba's way is right."""
         if (place := self._flat_index(array, index)) is not None:
             self._call(operator.setitem, self._operand(array), place, self._operand(value))
             return True
@@ -148,7 +166,9 @@ class FaithfulLower(lowering.Lower):  # type: ignore[misc]
         if not (isinstance(kind, types.Array) and self._is_numeric(value)):
             return False
         if not all(isinstance(part, types.Integer | types.SliceType) for part in parts):
-            return False
+            with self._apart(index, value) as operands:
+                self._call(operator.setitem, self._operand(array), *operands)
+            return True
         axes = kind.ndim - sum(isinstance(part, types.Integer) for part in parts)
         if not axes or axes < getattr(self._kind(value), "ndim", 0):
             return False
@@ -167,20 +187,27 @@ class FaithfulLower(lowering.Lower):  # type: ignore[misc]
             self._write(array, lambda element: element, write.value)
 
     def _write(self, target: Operand, formula: Formula, given: Any, *others: Operand) -> None:
-        """Fill ``target``. As in NumPy, an array that may overlap it is copied first."""
-        emit, source = self.emit, self._operand(given)
-        is_array = isinstance(source.kind, types.Array)
-        if is_array and not (
-            given.is_temp
-            and self.flow.origins(given) == {FRESH}
-            and all(map(self.flow.is_new, self.flow.defined[given.name]))
-        ):
-            kind = source.kind.copy(layout="C", readonly=False)
-            source = emit.evaluate(lambda element: element, [source], kind, on_stack=True)
-            emit.fill(target, formula, [*others, source])
-            self.decref(*source)
-        else:
-            emit.fill(target, formula, [*others, source])
+        with self._apart(given) as sources:
+            self.emit.fill(target, formula, [*others, *sources])
+
+    @contextlib.contextmanager
+    def _apart(self, *variables: Any) -> Iterator[list[Operand]]:
+        """What a write reads. As in NumPy, an array that may overlap its target is copied first."""
+        operands, copies = [], []
+        for variable in variables:
+            operand = self._operand(variable)
+            if getattr(operand.kind, "ndim", 0) and not self._is_unshared(variable):
+                kind = operand.kind.copy(layout="C", readonly=False)
+                operand = self.emit.evaluate(lambda item: item, [operand], kind, on_stack=True)
+                copies.append(operand)
+            operands.append(operand)
+        yield operands
+        for copy in copies:
+            self.decref(*copy)
+
+    def _is_unshared(self, variable: Any) -> bool:
+        is_new = all(map(self.flow.is_new, self.flow.defined[variable.name]))
+        return bool(variable.is_temp) and is_new and self.flow.origins(variable) == {FRESH}
 
     def _flat_index(self, holder: Any, index: Any) -> Operand | None:
         """Numba neither checks an index into ``.flat``, nor counts one from the end."""

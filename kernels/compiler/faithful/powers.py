@@ -26,7 +26,9 @@ from .editing import (
     statements,
 )
 
-_OF_WHOLES = {getattr(operator, name) for name in "mod floordiv lshift rshift xor and_ or_".split()}
+_OF_WHOLES = {operator.mod, operator.floordiv, operator.lshift, operator.rshift}
+_OF_WHOLES |= {operator.xor, operator.and_, operator.or_}
+_OF_REALS = operator.add, operator.sub, operator.mul, operator.neg, operator.floordiv, operator.mod
 _TAKING_WHOLES = range, slice, np.zeros, np.ones, np.empty, np.arange, divmod
 _PASSING_ON = min, max, abs
 
@@ -66,7 +68,7 @@ def _needed_whole(state: Any, defined: dict[str, list[Any]]) -> set[str]:
     waiting = [v for s in statements(state.func_ir) for v in _whole_uses(s, state, defined)]
     wholes = set()
     while waiting:
-        if (name := waiting.pop().name) not in wholes:
+        if (name := waiting.pop().name) not in wholes and not _is_real(name, state, defined):
             wholes.add(name)
             for value in defined[name]:
                 op = op_of(value)
@@ -81,10 +83,10 @@ def _needed_whole(state: Any, defined: dict[str, list[Any]]) -> set[str]:
 
 def _whole_uses(statement: Any, state: Any, defined: dict[str, list[Any]]) -> list[Any]:
     if isinstance(statement, ir.SetAttr):
-        return [statement.value] if _holds_wholes(state, statement.attr) else []
+        return [statement.value] if _holds(state, statement.attr) else []
     if isinstance(statement, ir.SetItem):
         names = [v.attr for v in defined[statement.target.name] if op_of(v) == "getattr"]
-        return [statement.index, *(statement.value for n in names if _holds_wholes(state, n))]
+        return [statement.index, *(statement.value for n in names if _holds(state, n))]
     value = statement.value if isinstance(statement, ir.Assign) else None
     if op_of(value) == "getitem":
         return [value.index]
@@ -92,13 +94,38 @@ def _whole_uses(statement: Any, state: Any, defined: dict[str, list[Any]]) -> li
         is_below = any(attribute_of(v) == "below" for v in defined[value.func.name])
         takes_wholes = any(constant(defined, value.func) is f for f in _TAKING_WHOLES)
         return list(value.args) if is_below or takes_wholes else []
-    return read_in(statement) if operator_of(value) in _OF_WHOLES else []
+    if operator_of(value) in _OF_WHOLES:
+        operands = read_in(statement)
+        return [] if any(_is_real(v.name, state, defined) for v in operands) else operands
+    return []
 
 
-def _holds_wholes(state: Any, name: str) -> bool:
+def _is_real(name: str, state: Any, defined: dict[str, list[Any]]) -> bool:
+    """Whether a variable is plainly of floats, before types are known."""
+    if len(defined[name]) != 1:
+        return False
+    [value] = defined[name]
+    if isinstance(value, ir.Arg):
+        return isinstance(state.args[value.index], types.Float)
+    if isinstance(value, ir.Const | ir.Global | ir.FreeVar):
+        return isinstance(value.value, float)
+    if op_of(value) == "getattr":
+        return _holds(state, value.attr, types.Float)
+    if isinstance(value, ir.Var):
+        sources = [value]
+    elif op_of(value) == "getitem":
+        sources = [value.value]
+    else:
+        sources = value.list_vars() if operator_of(value) in _OF_REALS else []
+    rest = defined | {name: []}  # A loop may lead back to it.
+    is_ratio = operator_of(value) is operator.truediv
+    return is_ratio or any(_is_real(source.name, state, rest) for source in sources)
+
+
+def _holds(state: Any, name: str, element: Any = types.Integer) -> bool:
     owners = [kind for kind in state.args if isinstance(kind, StateType) and name in kind.fields]
     kinds = (owner.type_of(name) for owner in owners)
-    return any(isinstance(getattr(kind, "dtype", kind), types.Integer) for kind in kinds)
+    return any(isinstance(getattr(kind, "dtype", kind), element) for kind in kinds)
 
 
 def _are_whole(*kinds: Any) -> bool:

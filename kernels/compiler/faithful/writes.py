@@ -44,8 +44,12 @@ def _of_attribute(write: Any, flow: Flow, place: Any) -> Iterator[str]:
         if not place.mutable:
             yield f"{name} is read-only"
         if getattr(value, "ndim", None) != place.ndim:
-            yield f"{name} is a {place.ndim}-D array, and stays one; to fill it, write {name}[:] = ..."
+            advice = f"to fill it, write {name}[:] = ..."
+            yield f"{name} is a {place.ndim}-D array, and stays one; {advice}"
         yield from _of_array(place, write.value, flow)
+        if (given := getattr(value, "dtype", None)) != place.dtype:
+            advice = f"write {name}[:] = ... to convert the values"
+            yield f"{name} began as an array of {place.dtype} but is given one of {given}: {advice}"
     elif form is None:
         yield f"{name} cannot be assigned"
     elif not isinstance(value, _NUMBER):
