@@ -43,7 +43,7 @@ def definitions(function: Any) -> dict[str, list[Any]]:
 
 def constant(defined: dict[str, list[Any]], variable: Any) -> Any:
     """The one constant, global or module's attribute that a variable holds; otherwise None."""
-    if len(values := defined.get(variable.name, ())) != 1:
+    if len(values := defined.get(variable.name, [])) != 1:
         return None
     [value] = values
     if isinstance(value, ir.Var):

@@ -72,7 +72,8 @@ class Flow:
             return set()
         found = set()
         for value in self.defined[variable.name]:
-            op, further = op_of(value), []
+            op = op_of(value)
+            further: list[Any] = []
             if isinstance(value, ir.Arg):
                 found.add(FRESH if self._is_entry else ARGUMENT)
             elif isinstance(value, ir.Global | ir.FreeVar):

@@ -29,7 +29,8 @@ _TO_WHOLE = int, round, math.floor, math.ceil, math.trunc
 class FaithfulLower(lowering.Lower):  # type: ignore[misc]
     def init(self) -> None:
         super().init()
-        self.context.__class__ = _naming_places(type(self.context))
+        plain: type = type(self.context)
+        self.context.__class__ = _naming_places(plain)
         self.flow = Flow(self.func_ir, self.fndesc.typemap)
         self.watches: dict[int, Watch] = {}
 

@@ -21,7 +21,7 @@ def resolve(state: Any) -> None:
     supers, methods = set(), set()
 
     def edit(statement: Any, writer: Writer) -> Iterator[Any]:
-        value = statement.value if isinstance(statement, ir.Assign) else None
+        value: Any = statement.value if isinstance(statement, ir.Assign) else None
         if op_of(value) == "call" and constant(defined, value.func) is parents:
             named = [constant(defined, argument) for argument in value.args[:1]]
             if any(getattr(cls, "__name__", "") != parents.__name__ for cls in named):

@@ -87,7 +87,7 @@ def _whole_uses(statement: Any, state: Any, defined: dict[str, list[Any]]) -> li
     if isinstance(statement, ir.SetItem):
         names = [v.attr for v in defined[statement.target.name] if op_of(v) == "getattr"]
         return [statement.index, *(statement.value for n in names if _holds(state, n))]
-    value = statement.value if isinstance(statement, ir.Assign) else None
+    value: Any = statement.value if isinstance(statement, ir.Assign) else None
     if op_of(value) == "getitem":
         return [value.index]
     if op_of(value) == "call":
@@ -117,7 +117,7 @@ def _is_real(name: str, state: Any, defined: dict[str, list[Any]]) -> bool:
         sources = [value.value]
     else:
         sources = value.list_vars() if operator_of(value) in _OF_REALS else []
-    rest = defined | {name: []}  # A loop may lead back to it.
+    rest: dict[str, list[Any]] = defined | {name: []}  # A loop may lead back to it.
     is_ratio = operator_of(value) is operator.truediv
     return is_ratio or any(_is_real(source.name, state, rest) for source in sources)
 

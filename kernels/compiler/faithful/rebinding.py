@@ -34,7 +34,8 @@ def is_update_in_place(write: Any, defined: dict[str, list[Any]]) -> bool:
 
 def follow_attributes(state: Any) -> None:
     """After ``self.a = b``, let b name the attribute's array, as it does in Python."""
-    owner, defined = next(iter(state.args), None), definitions(state.func_ir)
+    owner: Any = next(iter(state.args), None)
+    defined = definitions(state.func_ir)
 
     def edit(write: Any, writer: Writer) -> Iterator[Any]:
         yield write

@@ -71,7 +71,8 @@ def _of_expression(value: Any, flow: Flow) -> Iterator[str]:
             not isinstance(flow.types[a.name], types.Integer | types.UnicodeType)
             for a in value.args
         ):
-            yield "only whole numbers can be turned into text; pass others to print as they are"
+            advice = "pass others to print as they are, or use fastrl.trace"
+            yield f"only whole numbers can be turned into text; {advice}"
     elif op == "unary" and value.fn is operator.invert:
         if isinstance(flow.types[value.value.name], types.Boolean):
             yield "~ of a truth value is -1 or -2 in Python: write `not`"
