@@ -76,7 +76,7 @@ def test_the_command_writes_each_table_to_one_page(tmp_path, monkeypatch):
     results, speed = (shutil.copyfile(path, tmp_path / path.name) for path in page.PAGES)
     monkeypatch.setattr(page, "PAGES", (results, speed))
     monkeypatch.setattr(compare, "on_real_data", lambda folder: MATRIX)
-    for name in "headline", "races", "around", "live", "aleph", "limit", "choices":
+    for name in "headline", "races", "around", "subclasses", "live", "aleph", "limit", "choices":
         instant = functools.wraps(getattr(compare, name))(lambda *options: ["| new |"])
         monkeypatch.setattr(compare, name, instant)
     monkeypatch.setattr("sys.argv", ["compare", "--write", "--data", str(tmp_path)])
@@ -85,5 +85,5 @@ def test_the_command_writes_each_table_to_one_page(tmp_path, monkeypatch):
     def written(path):
         return re.findall(r"<!-- (\w+) -->\n\| new \|", path.read_text(encoding="utf-8"))
 
-    assert written(speed) == ["headline", "around"]
-    assert written(results) == ["matrix", "real", "live", "aleph", "limit", "choices"]
+    assert written(speed) == ["headline", "own", "around"]
+    assert written(results) == ["matrix", "real", "subclasses", "live", "aleph", "limit", "choices"]

@@ -8,6 +8,7 @@ import numpy as np
 import fastrl
 
 from .workloads import DYNA, Workload, first_of
+from .worlds import Arms
 
 
 class OwnQLearning(fastrl.EpisodicAgent):
@@ -86,8 +87,9 @@ def passing_on(agent: Any) -> Any:
 def lone(kind: str) -> Workload:
     """A built-in's first workload, with one long run."""
     workload = first_of(kind)
-    longer = 1 if kind.startswith("lin-") else min(workload.seeds, 200)
-    return replace(workload, seeds=1, length=workload.length * longer, headline_target=None)
+    length = 100_000 if kind.startswith("lin-") else 300_000
+    length = 4_000_000 if isinstance(workload.world, Arms) else length
+    return replace(workload, seeds=1, length=length, headline_target=None)
 
 
 OWN = {

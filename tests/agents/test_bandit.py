@@ -97,7 +97,8 @@ def test_probabilities_and_values_match_the_twin_after_arbitrary_updates(setting
             assert_allclose(agent.values(None), naive.values(), atol=1e-12)
         arm = int(rng.integers(len(means)))
         reward = rng.binomial(1, means[arm]) if sampled else rng.beta(means[arm], 1 - means[arm])
-        agent.update(None, arm, reward)
+        propensity = naive.probabilities()[arm] if settings["kind"] == "exp3" else None
+        agent.update(None, arm, reward, propensity)
         naive.update(None, arm, reward)
 
 
@@ -113,7 +114,7 @@ def test_choices_follow_the_twin_through_long_leads_and_interruptions(settings, 
         expected.append(naive.probabilities())
         arm = int(rng.integers(arms)) if rng.random() < 0.03 else chosen[-1]
         reward = means[arm] + rng.uniform(-0.1, 0.1)
-        agent.update(None, arm, reward)
+        agent.update(None, arm, reward, expected[-1][arm] if settings["kind"] == "exp3" else None)
         naive.update(None, arm, reward)
     assert_drawn_from(chosen, expected)
     assert_allclose(agent.probabilities(None), naive.probabilities(), atol=1e-9)
@@ -146,7 +147,7 @@ def test_thompson_sampling_agrees_with_the_twin_in_law(settings):
 @pytest.mark.parametrize("settings", AGENTS + THOMPSON, ids=label)
 def test_select_draws_from_probabilities(settings):
     history = [(None, arm, reward) for arm in range(12) for reward in [0, 0, arm % 2, arm // 9, 1]]
-    agent = feed(fastrl.live(settings, arms=13, seed=0), history)
+    agent = feed(fastrl.live(settings, arms=13, seed=0), [(*step, 1 / 12) for step in history])
     assert_drawn_from([agent.select(None) for _ in range(3000)], [agent.probabilities(None)] * 3000)
 
 

@@ -138,7 +138,7 @@ def test_an_arm_left_alone_for_ever_leaves_finite_probabilities(settings):
     decay = {"exploration": 1} if settings["kind"] == "exp3" else {"retention": 0.5}
     agent = fastrl.live({**settings, **decay}, arms=3, seed=0)
     for reward in 1, 0:
-        feed(agent, [(None, 1, 0), *[(None, 0, reward)] * 2500])
+        feed(agent, [(None, 1, 0, 0.3), *[(None, 0, reward, 0.3)] * 2500])
         assert_distribution(agent.probabilities(None))
         assert np.isfinite(agent.values(None)).all()
         assert agent.probabilities(None)[agent.select(None)] > 0
@@ -158,7 +158,7 @@ def test_rewards_outside_the_unit_interval_are_refused_where_assumed(kind):
     with pytest.raises(ValueError, match=kind):
         simulate({"kind": kind}, {"kind": "gaussian", "means": [0, 1]}, steps=10)
     with pytest.raises(ValueError, match="reward"):
-        fastrl.live({"kind": kind}, arms=2, seed=0).update(None, 0, 1.5)
+        fastrl.live({"kind": kind}, arms=2, seed=0).update(None, 0, 1.5, 0.5)
 
 
 @pytest.mark.parametrize("settings", K_ARMED, ids=label)
@@ -203,7 +203,7 @@ def test_greedy_evaluation_of_equal_weights_ends_in_failure():
 
 
 def test_an_outlier_leaves_a_live_model_whole():
-    agent = fastrl.live("lin-ucb", arms=3, features=5)
+    agent = fastrl.live("lin-ucb", arms=3, features=5, seed=0)
     agent.update(np.ones(5), 0, 1.0)
     with pytest.raises(ValueError, match="standardise"):
         agent.update([5e6, 35, 1, 0, 2], 0, 1.0)
@@ -212,7 +212,7 @@ def test_an_outlier_leaves_a_live_model_whole():
 
 def test_an_overlong_live_episode_changes_no_weight():
     spec = {"kind": "profit-sharing", "credit": "linear", "initial_weight": 1}
-    agent = fastrl.live(spec, states=2, actions=2, max_steps=4)
+    agent = fastrl.live(spec, states=2, actions=2, max_steps=4, seed=0)
     for _ in range(10):
         agent.update(0, 0, 0.0, 0, False, False)
     with pytest.raises(ValueError, match="max_steps"):

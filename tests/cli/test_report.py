@@ -68,6 +68,7 @@ def test_a_folder_without_results_is_refused_and_left_alone(contents, tmp_path, 
     assert sorted(path.name for path in folder.glob("*")) == (contents or [])
 
 
+@pytest.mark.slow
 def test_reproduce_judges_every_preset_and_resumes(tmp_path, monkeypatch, capsys):
     sweep = api.sweep
 

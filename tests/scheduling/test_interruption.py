@@ -70,6 +70,7 @@ cli.main()
 """
 
 
+@pytest.mark.slow
 def test_a_sweep_killed_at_random_moments_gives_the_same_bits(tmp_path):
     path, out = bandit_file(tmp_path, steps=20_000, seeds=1000), tmp_path / "out"
     expected = fastrl.sweep(path)

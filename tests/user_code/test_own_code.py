@@ -53,7 +53,7 @@ def test_a_bad_arm_fails_its_own_runs_only(caplog):
 
 
 def test_arrays_are_assigned_in_place_and_saved(tmp_path):
-    agent = fastrl.live(Stubborn(arm=1), arms=2)
+    agent = fastrl.live(Stubborn(arm=1), arms=2, seed=0)
     agent.update(None, 0, 1.0)
     agent.save(tmp_path / "agent.npz")
     assert np.load(tmp_path / "agent.npz")["decay"].tolist() == [1.5, 1.5]
@@ -85,7 +85,9 @@ def test_argmax_breaks_ties_evenly():
     def setup(self, arms, features):
         self.scores = np.array([3, 1, 3, 3, 2])
 
-    agent = fastrl.live(bandit_agent(lambda self, x: self.argmax(self.scores), setup), arms=5)
+    agent = fastrl.live(
+        bandit_agent(lambda self, x: self.argmax(self.scores), setup), arms=5, seed=0
+    )
     assert agent.probabilities() == pytest.approx(np.array([1, 0, 1, 1, 0]) / 3, abs=0.04)
 
 

@@ -75,7 +75,13 @@ def results_of(results):
     return results.runs[list(results.stored.schema.totals)].reset_index(drop=True)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+QUICK = "profit-sharing", "rs", "maze", "bernoulli"
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [kind if kind in QUICK else pytest.param(kind, marks=pytest.mark.slow) for kind in KINDS],
+)
 def test_super_gives_the_parents_bits_and_an_override_other_numbers(kind, tmp_path):
     parent, variant = KINDS[kind], VARIANTS[kind]
     role = "agent" if issubclass(parent, Agent) else "environment"
@@ -203,7 +209,7 @@ def test_weights_have_no_padding_and_may_shrink():
             self.weights *= 0.5
             super().update(state, action, reward, next_state, terminated, truncated)
 
-    agent = fastrl.live(Fading(), states=2, actions=3)
+    agent = fastrl.live(Fading(), states=2, actions=3, seed=0)
     for t in range(200):
         agent.update(0, int(t == 0), float(t == 199), 0, t == 199)
     assert agent.weights[0, 1:].tolist() == [2.0**-200 + 2.0**-199, 3 * 2.0**-200]

@@ -11,7 +11,7 @@ ARMS, FEATURES, ALPHA = 7, 37, 2.0
 def test_the_bounds_hold_and_leave_the_choices_alone():
     rng = np.random.default_rng(0)
     theta = rng.normal(0, 0.15, (ARMS, FEATURES))
-    agent = fastrl.live({"kind": "lin-ucb", "alpha": ALPHA}, arms=ARMS, features=FEATURES)
+    agent = fastrl.live({"kind": "lin-ucb", "alpha": ALPHA}, arms=ARMS, features=FEATURES, seed=0)
     a, b = np.tile(np.eye(FEATURES), (ARMS, 1, 1)), np.zeros((ARMS, FEATURES))
     for step in range(4000):
         x, arm = rng.normal(0.5, 1, FEATURES), step % ARMS
@@ -23,7 +23,7 @@ def test_the_bounds_hold_and_leave_the_choices_alone():
         a[arm] += np.outer(x, x)
         b[arm] += reward * x
 
-    state = agent._state()
+    state = agent.as_part()[2]
     w, m = (state[f"bonuses.metric.{name}"][:FEATURES] for name in "wm")
     metric = np.diag(w) - np.outer(m, m)
     exact = np.array([linalg.eigvalsh(np.linalg.inv(each), metric)[-1] for each in a])

@@ -55,6 +55,7 @@ def stamps(folder):
     return {file.name: file.stat().st_mtime_ns for file in (folder / "cache").iterdir()}
 
 
+@pytest.mark.slow
 def test_processes_that_start_at_once_and_then_a_damaged_cache(tmp_path):
     right = {"ucb1": expected(fastrl.agents.UCB1()), "rs": expected(fastrl.agents.RS(aleph=0.6))}
     assert right["ucb1"] != right["rs"]
@@ -77,6 +78,7 @@ def test_a_cache_that_cannot_be_written(tmp_path):
     assert result(start(tmp_path, "ucb1")) == expected(fastrl.agents.UCB1())
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_users_helper_in_another_file(tmp_path):
     (tmp_path / "mine.py").write_text(MINE)
     for arm, regret in (0, 400), (1, 0):
@@ -84,6 +86,7 @@ def test_an_edit_to_a_users_helper_in_another_file(tmp_path):
         assert result(start(tmp_path, "own")) == regret
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_function_that_a_kernel_calls(tmp_path):
     shutil.copytree(Path(fastrl.__file__).parent, tmp_path / "fastrl")  # found first, from there
     before = result(start(tmp_path, "rs"))
@@ -94,6 +97,7 @@ def test_an_edit_to_a_function_that_a_kernel_calls(tmp_path):
     assert result(start(tmp_path, "rs")) > before + 100
 
 
+@pytest.mark.slow
 def test_a_generic_processor_gets_its_own_kernels(tmp_path):
     native = result(start(tmp_path, "ucb1"))
     generic = result(start(tmp_path, "ucb1", NUMBA_CPU_NAME="generic"))
