@@ -27,6 +27,7 @@ from fastrl.agents import (
     Thompson,
     Uniform,
 )
+from fastrl.settings.declared import values_of
 
 from .worlds import Arms, Dataset, Maze, Paper, Table, World, field, survey
 
@@ -52,7 +53,7 @@ class Workload:
 
     @property
     def parts(self) -> tuple[str, str, str]:
-        values = self.agent.parameter_values()
+        values = values_of(self.agent)
         shown = [f"{name} {values[name]}" for name in SHOWN if values.get(name)]
         size = f"{self.seeds:,} x {self.length:,} {self.unit}"
         return ", ".join([self.agent.kind, *shown]), self.world.label, size

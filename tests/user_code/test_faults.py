@@ -206,3 +206,20 @@ def test_each_project_has_its_own_helper_as_it_is_now(tmp_path):
             'steps = 3\nseeds = 1\nagent.kind = "uniform"\nenvironment.kind = "world:World"'
         )
         assert fastrl.sweep(sweep, folder / "out", jobs=1).runs["mean_reward"].tolist() == [prize]
+
+
+def test_extremes_are_numpys_and_a_rounded_power_has_no_remainder():
+    def power(exponent):
+        return 3**exponent
+
+    class Extreme(Gauge):
+        exponent: int = 2
+
+        def update(self, x, arm, reward):
+            self.t += 1
+            self.cells[1] = -5.0 * self.t if self.t < 3 else np.nan
+            spread = (2 * self.cells).max() - np.min(self.cells[::-1]) + self.cells[:1].min()
+            self.shown = spread + power(self.exponent) % 7 if spread == spread else -1.0
+
+    assert shown(Extreme(), steps=3) == [14, 19, -1]
+    assert "beyond 2^53" in run(Extreme(exponent=35)).runs["error"][0]

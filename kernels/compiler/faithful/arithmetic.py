@@ -54,6 +54,8 @@ class Arithmetic:
             if raises:
                 self.require_defined("the power", result, x, y)
             return result
+        if op is operator.mod:
+            self.require_exact(x)
         if raises and op in (operator.truediv, operator.floordiv, operator.mod):
             is_zero = self.builder.fcmp_ordered("==", y, _REAL(0))
             self.fail_if(is_zero, ZeroDivisionError, "division by zero")
@@ -68,6 +70,13 @@ class Arithmetic:
 
     def require_whole_range(self, x: Any) -> None:
         self.fail_if(self.builder.not_(self._is_below(x, 2**63)), *_TOO_LARGE)
+
+    def require_exact(self, x: Any) -> None:
+        """A float this large may be a power of whole numbers that has lost its last digits."""
+        is_rounded = self.builder.and_(
+            self.builder.not_(self._is_below(x, 2**53)), self._is_below(x, "inf")
+        )
+        self.fail_if(is_rounded, OverflowError, "a float beyond 2^53 is used as a whole number")
 
     def real(self, value: Any, kind: Any) -> Any:
         return self.context.cast(self.builder, value, kind, types.float64)

@@ -17,6 +17,7 @@ from ..failures import place_of
 from ..state_type import StateType
 from .editing import op_of, operator_of
 from .elementwise import Elementwise, Formula, Operand
+from .extremes import EXTREMES
 from .flow import FRESH, Flow
 from .rebinding import is_update_in_place
 from .stopping import Watch
@@ -79,7 +80,7 @@ class FaithfulLower(lowering.Lower):  # type: ignore[misc]
             if (result := self._of_numbers(expression)) is not None:
                 return self.emit.cast(result, kind)
         elif op == "call":
-            return self._checked_call(kind, expression)
+            return self._extreme(expression) or self._checked_call(kind, expression)
         return super().lower_expr(kind, expression)
 
     def _of_numbers(self, expression: Any) -> Operand | None:
@@ -97,6 +98,21 @@ class FaithfulLower(lowering.Lower):  # type: ignore[misc]
             value = emit.of_reals(op, x, y, all(map(self.flow.is_python_number, variables)))
         return None if value is None else Operand(result, value)
 
+    def _extreme(self, call: Any) -> Any:
+        callee = self.flow.callee(call)
+        given = [call.func, *call.args] if isinstance(callee, str) else call.args
+        if callee not in EXTREMES or len(given) != 1 or call.kws or call.vararg:
+            return None
+        kind = self._kind(given[0])
+        kind = getattr(kind, "this", kind)  # A bound method's value is that of its array.
+        if not (isinstance(kind, types.Array) and (kind.ndim, kind.dtype) == (1, types.float64)):
+            return None
+        array = Operand(kind, self.loadvar(given[0].name))
+        [size] = self.emit.shape(array)
+        is_empty = self.builder.icmp_signed("==", size, size.type(0))
+        self.emit.fail_if(is_empty, ValueError, "an empty array has no max or min")
+        return self._call(EXTREMES[callee], array).value
+
     def _checked_call(self, kind: Any, call: Any) -> Any:
         callee, emit = self.flow.callee(call), self.emit
         numbers = [
@@ -107,6 +123,7 @@ class FaithfulLower(lowering.Lower):  # type: ignore[misc]
         makes_whole = isinstance(kind, types.Integer) and any(callee is f for f in _TO_WHOLE)
         if makes_whole and isinstance(self._kind(call.args[0]), types.Float):
             emit.require_whole_range(numbers[0])
+            emit.require_exact(numbers[0])
         result = super().lower_expr(kind, call)
         if getattr(callee, "__module__", None) == "math" and kind == types.float64:
             emit.require_defined(f"math.{callee.__name__}", result, *numbers)
