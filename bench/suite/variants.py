@@ -92,9 +92,15 @@ def lone(kind: str) -> Workload:
     return replace(workload, seeds=1, length=length, headline_target=None)
 
 
-OWN = {
-    "own Q-learning": Workload(OwnQLearning(), DYNA, 30, 20_000, 1),
-    "own RS-GRC": Workload(OwnRSGRC(), DYNA, 30, 20_000, 1),
+class _OwnWorkload(Workload):
+    @property
+    def target(self) -> float:
+        return 1
+
+
+OWN: dict[str, Workload] = {
+    "own Q-learning": _OwnWorkload(OwnQLearning(), DYNA, 30, 100_000),
+    "own RS-GRC": _OwnWorkload(OwnRSGRC(), DYNA, 30, 100_000),
 }
 
 

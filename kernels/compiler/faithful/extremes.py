@@ -13,7 +13,7 @@ from ..jit import kernel
 def largest(values: Floats) -> float:
     top, has_nan = values[0], False
     for i in range(len(values)):
-        top = values[i] if values[i] > top else top
+        top = max(top, values[i])
         has_nan |= values[i] != values[i]
     return math.nan if has_nan else top
 
@@ -22,7 +22,7 @@ def largest(values: Floats) -> float:
 def smallest(values: Floats) -> float:
     bottom, has_nan = values[0], False
     for i in range(len(values)):
-        bottom = values[i] if values[i] < bottom else bottom
+        bottom = min(bottom, values[i])
         has_nan |= values[i] != values[i]
     return math.nan if has_nan else bottom
 
