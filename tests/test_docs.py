@@ -36,6 +36,7 @@ def command(line):
     [page for page in PAGES if RUN & {block[0] for block in blocks(page)}],
     ids=lambda p: p.name,
 )
+@pytest.mark.slow
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

@@ -67,6 +67,7 @@ def assert_matches_a_qr_solve(draw, ridge, count):
 @pytest.mark.parametrize(
     ("draw", "ridge"), [(around(0), 1e-3), (around(100), 1), (one_hot_groups, 0.01)]
 )
+@pytest.mark.slow
 def test_ordinary_features_give_right_estimates_and_bonuses(draw, ridge):
     assert_matches_a_qr_solve(draw, ridge, 20_000)
 
@@ -221,6 +222,7 @@ def test_an_overlong_live_episode_changes_no_weight():
     assert agent.weights.tolist() == [[1, 2], [1, 1]]
 
 
+@pytest.mark.slow
 def test_a_long_run_on_one_hot_columns_stays_accurate():
     """Without carrying rounding errors over, the inverse drifts past its tolerance here."""
     rng = np.random.default_rng(0)

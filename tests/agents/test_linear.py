@@ -88,6 +88,7 @@ def test_shares_learn_from_the_pulls_on_a_worked_example():
 
 
 @pytest.mark.parametrize(("settings", "shape"), CASES, ids=label)
+@pytest.mark.slow
 def test_simulated_choices_are_the_twins(settings, shape):
     arms, features, batch, warmup, steps = shape
     settings = {**settings, "batch": batch, "warmup": warmup}

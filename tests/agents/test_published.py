@@ -58,6 +58,7 @@ def test_only_theorem_1_finds_a_way_through_the_40_x_maze():
     ],
     ids=label,
 )
+@pytest.mark.slow
 def test_final_regret_in_the_linsrs_papers_environment(agent, bernoulli, mean, rewards):
     expected, sd = bernoulli if rewards == "bernoulli" else mean
     environment = {"kind": "linear", "rewards": rewards}

@@ -43,6 +43,7 @@ def test_intervals_cover_the_truth_about_95_times_in_100(law, seeds):
     assert ((summary["low"] < 1) & (summary["high"] > 1)).mean() == pytest.approx(0.95, abs=0.02)
 
 
+@pytest.mark.slow
 def test_identical_agents_differ_in_at_most_one_sweep_in_twenty():
     random, alarms, sweeps = np.random.default_rng(0), 0, 100
     for _ in range(sweeps):

@@ -52,6 +52,7 @@ def busy(client):
     return client.run(lambda dask_worker: len(dask_worker.active_keys)).values()
 
 
+@pytest.mark.slow
 def test_workers_need_neither_the_data_nor_the_users_module(cluster, tmp_path, monkeypatch):
     from fastrl.scheduling.cluster import Cluster
 

@@ -100,6 +100,7 @@ def test_a_sweep_reports_the_length_of_its_final_policy():
         assert run.greedy_length == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.slow
 def test_memory_is_in_proportion_to_the_maze():
     solve(worlds.DYNA, 1, [0] * 47)  # which imports
     for scale in 20, 60:

@@ -193,6 +193,7 @@ class Killed(BaseException):
 
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)), Killed()])
 @pytest.mark.parametrize("is_damaged", [False, True])
+@pytest.mark.slow
 def test_a_stop_at_any_write_loses_nothing_stored(tmp_path, monkeypatch, fault, is_damaged):
     """The sweep brings a new column, renames old runs, and saves three times."""
     monkeypatch.setattr(folder, "_SAVE_SECONDS", 0)

@@ -9,6 +9,8 @@ import re
 import runpy
 import textwrap
 
+import pytest
+
 import fastrl
 from fastrl import InputError, envs
 
@@ -115,6 +117,8 @@ SOURCE = """\
 import math
 
 import numpy as np
+
+import pytest
 
 import fastrl
 
@@ -226,6 +230,7 @@ def outcome(path):
     return "same" if (steps == results.curves[columns]).all(axis=None) else "different"
 
 
+@pytest.mark.slow
 def test_a_class_is_refused_or_takes_the_steps_of_its_trace(tmp_path):
     outcomes = {}
     for seed in SEEDS:

@@ -73,6 +73,7 @@ def test_processes_that_start_at_once_and_then_a_damaged_cache(tmp_path):
     assert {kind: result(start(tmp_path, kind)) for kind in right} == right
 
 
+@pytest.mark.slow
 def test_a_cache_that_cannot_be_written(tmp_path):
     (tmp_path / "cache").write_text("a file, so that even root cannot write into it")
     assert result(start(tmp_path, "ucb1")) == expected(fastrl.agents.UCB1())
