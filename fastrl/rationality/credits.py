@@ -8,8 +8,8 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from ..errors import InputError
+from ..settings.declared import Declared
 from .exact import Exact, as_fraction, as_written, exact_value
-from .subclasses import credit_of, is_profit_sharing
 
 CreditFunction = Callable[[Any, Any, Any], Any]  # f(t, reward, n)
 Credit = float | Fraction | str | CreditFunction
@@ -48,10 +48,13 @@ def undecided(where: str) -> UndecidedError:
 
 def read_credit(credit: Credit) -> CheckedCredit:
     """Check a ratio, "linear", a function or an agent. A ratio means what was typed: 0.2 is 1/5."""
-    if is_profit_sharing(credit):
-        credit = credit_of(credit)
-    elif isinstance(credit, type):
-        raise InputError(f"{credit.__name__} is not a subclass of ProfitSharing")
+    if isinstance(credit, type | Declared):
+        from .subclasses import credit_of, is_profit_sharing  # which load Numba
+
+        if is_profit_sharing(credit):
+            credit = credit_of(credit)
+        elif isinstance(credit, type):
+            raise InputError(f"{credit.__name__} is not a subclass of ProfitSharing")
     if callable(credit):
         function: CreditFunction = getattr(credit, "py_func", credit)  # unwrap Numba's
         return function
