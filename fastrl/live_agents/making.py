@@ -7,7 +7,7 @@ from typing import Any, overload
 
 from .. import registry
 from ..envs.arms import MAX_ARMS
-from ..errors import InputError
+from ..errors import InputError, blaming
 from ..registry import S
 from ..settings import Agent, Environment
 from ..settings.declared import Declared, DeclaredAgent, DeclaredEnvironment, create
@@ -59,11 +59,9 @@ def load_agent(path: str | Path, agent: AgentLike | None = None) -> Any:
     with reading():
         given = None if agent is None else adopt(declared(agent, Agent))
         settings, sizes, learned = saving.read(Path(path), given)
-        try:
+        with blaming(str(path)):
             sizes = {name: whole_number(name, size, 2**62) for name, size in sizes.items()}
             return start(settings, _checked_sizes(settings, sizes), 0, learned)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
 
 
 def declared(given: Any, role: type[S]) -> Declared:

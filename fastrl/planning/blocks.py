@@ -11,13 +11,11 @@ from typing import Any, Generic
 from ..errors import InputError, blaming, suggestion
 from ..registry import S, resolve
 from ..settings import Agent, Environment
-from ..settings.declared import Declared, create, parameters_of
+from ..settings.declared import BLOCK_KEYS, Declared, create, parameters_of
 from ..settings.parameters import Count, Parameter
 from ..user_code.adopted import adopt
 from .axes import Range, read_axis, sobol
 from .spec import OPTIONS, Spec, block_name
-
-_BLOCK_KEYS = ("kind", "name", "samples")
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _SAMPLES = Parameter("samples", Count, None)
@@ -102,10 +100,10 @@ def _read_block(
         parameters = parameters_of(cls)
         axes = {}
         for key, given in table.items():
-            if key in _BLOCK_KEYS:
+            if key in BLOCK_KEYS:
                 continue
             if key not in parameters:
-                hint = _hint(key, dict.fromkeys([*parameters, *_BLOCK_KEYS]))
+                hint = _hint(key, dict.fromkeys([*parameters, *BLOCK_KEYS]))
                 raise InputError(f"{cls.kind} has no {key!r}; {hint}")
             axes[key] = read_axis(parameters[key], given, folder)
         with blaming("defaults"):

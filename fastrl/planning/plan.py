@@ -10,7 +10,7 @@ from ..interrupts import interruptibly
 from ..kernels.array_types import Ints
 from ..settings import Agent, Environment
 from ..settings.measures import Measure
-from ..settings.problems import Horizon, LogFacts, Problem
+from ..settings.problems import Horizon, Problem
 from ..user_code.scope import reading
 from . import ids, limits
 from .blocks import read_blocks
@@ -40,8 +40,6 @@ class Stage:
     horizon: Horizon
     key: int
     notes: str
-    judged_by: Measure | None
-    log: LogFacts | None
     outline: Problem
     kept: Problem | None
     groups: list[Group] = field(default_factory=list)
@@ -102,8 +100,7 @@ class Plan:
         keep = problem.nbytes <= self._room or not self.stages
         self._room -= problem.nbytes * keep
         kept = problem if keep else None
-        about = problem.notes, problem.judged_by, problem.log
-        return Stage(environment, horizon, key, *about, problem.outline(), kept)
+        return Stage(environment, horizon, key, problem.notes, problem.outline(), kept)
 
     def _groups(self, stage: Stage) -> list[Group]:
         problem = stage.outline

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from ..agents import ProfitSharing
 from ..errors import InputError
 from ..settings.declared import create, is_users, values_of
-from ..user_code.code import is_method
+from ..user_code.classes import is_method
 from ..user_code.drafts import plain_class
 from ..user_code.snapshots import assigned_in
 

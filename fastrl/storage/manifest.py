@@ -87,8 +87,8 @@ def describe(plan: "Plan") -> Manifest:
             *_fields(stage.environment, stage.key),
             length=stage.horizon.length,
             family=stage.environment.settings.family,
-            judged_by=stage.judged_by.name if stage.judged_by else None,
-            log=stage.log,
+            judged_by=stage.outline.judged_by.name if stage.outline.judged_by else None,
+            log=stage.outline.log,
         )
         for stage in plan.stages
     ]

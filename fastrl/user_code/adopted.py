@@ -25,9 +25,8 @@ def adopt(given: Declared, *, always: bool = False) -> Any:
     """Settings that run what the user's code is now. With ``always``, a built-in is wrapped too."""
     if isinstance(given, _Adopted):
         return given
-    functions = {name: value for name, value in values_of(given).items() if callable(value)}
-    if "credit" in functions and isinstance(given, Agent):
-        given = dataclasses.replace(given, credit=snapshot_of(functions["credit"]))  # type: ignore[call-arg]
+    if isinstance(given, Agent) and callable(credit := values_of(given).get("credit")):
+        given = dataclasses.replace(given, credit=snapshot_of(credit))  # type: ignore[call-arg]
     cls: Any = type(given)
     if not (always or is_users(cls)):
         return given

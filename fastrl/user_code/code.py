@@ -13,7 +13,7 @@ from ..settings import Settings
 from ..settings.declared import Declared, DeclaredAgent, Uses, is_users, parameters_of
 from ..settings.problems import Family
 from . import bases
-from .classes import state_class
+from .classes import is_method, state_class
 from .refusals import refuse_unseeded_draws, require_arguments, require_filling
 from .snapshots import Snapshots
 
@@ -131,10 +131,6 @@ class OwnCode:
                 choices = ", ".join(sorted([*hooks, "begin_run", "setup"]))
                 idle = f"{self.parent.__name__} never calls a method {name}"
                 raise InputError(f"{self.kind}: {idle}; a subclass can override {choices}")
-
-
-def is_method(member: object) -> bool:
-    return inspect.isfunction(member) or isinstance(member, property | staticmethod)
 
 
 def _copied(member: Any, snapshots: Snapshots) -> Any:

@@ -11,13 +11,13 @@ from ..kernels.adapters.adjusting import ADJUSTABLE
 from ..kernels.adapters.own import Draws, NoParts, Part, Parts
 from ..kernels.compiler.state import Alias, State
 from ..kernels.numerics.random import Stream
-from ..settings.declared import Declared, DeclaredAgent, parameters_of
+from ..settings.declared import BLOCK_KEYS, Declared, DeclaredAgent, parameters_of
 from ..settings.measures import CURVES, TOTAL_STEPS
 from .attributes import as_attribute, digest, freeze
-from .code import OwnCode, is_method
+from .classes import is_method
+from .code import OwnCode
 
 _COLUMNS = {"run", "seed", "agent", "environment", "t", "error", TOTAL_STEPS.name, *CURVES}
-_BLOCK_KEYS = {"kind", "name", "samples"}
 
 
 class Original(NamedTuple):
@@ -62,7 +62,7 @@ class OwnState:
         constants = {name: value for name, value in code.members.items() if not is_method(value)}
         self._attributes = constants | draft
         clashes = self._attributes.keys() & code.taken | _COLUMNS & set(code.measures)
-        clashes |= (parameters_of(code.cls).keys() - self._inherited) & (_BLOCK_KEYS | _COLUMNS)
+        clashes |= (parameters_of(code.cls).keys() - self._inherited) & {*BLOCK_KEYS, *_COLUMNS}
         if clashes:
             raise InputError(f"{code.kind}: the name {min(clashes)!r} is taken; choose another")
 

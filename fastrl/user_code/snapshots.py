@@ -6,7 +6,7 @@ Later changes cannot reach a copy, and it goes to a cluster whole, naming no mod
 import dis
 import enum
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, cast
@@ -17,7 +17,7 @@ from ..kernels.compiler.fingerprint import is_library, is_own, names_in, read_by
 from ..kernels.compiler.jit import plain
 from ..settings.declared import Declared
 from .refusals import refuse_unseeded_draws
-from .sources import as_written
+from .sources import as_written, with_inner
 
 
 class Snapshots:
@@ -66,7 +66,7 @@ class Snapshots:
 
     @property
     def has_while_loop(self) -> bool:
-        for code in _with_inner(function.__code__ for function in self._copies):
+        for code in with_inner(function.__code__ for function in self._copies):
             steps = {step.offset: step for step in dis.get_instructions(code)}
             targets = (steps[step.argval] for step in steps.values() if "BACKWARD" in step.opname)
             if any(target.opname != "FOR_ITER" for target in targets):
@@ -108,14 +108,8 @@ class Snapshots:
 
 def assigned_in(codes: Iterable[CodeType]) -> frozenset[str]:
     """The names of the attributes to which they assign."""
-    steps = (step for code in _with_inner(codes) for step in dis.get_instructions(code))
+    steps = (step for code in with_inner(codes) for step in dis.get_instructions(code))
     return frozenset(step.argval for step in steps if step.opname == "STORE_ATTR")
-
-
-def _with_inner(codes: Iterable[CodeType]) -> Iterator[CodeType]:
-    for code in codes:
-        yield code
-        yield from _with_inner(filter(inspect.iscode, code.co_consts))
 
 
 def _is_namespace(cls: type) -> bool:

@@ -6,7 +6,7 @@ import functools
 import inspect
 import linecache
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import CodeType
 
 
@@ -26,13 +26,14 @@ def as_written(code: CodeType) -> str | CodeType:
 def _read(text: str) -> tuple[ast.AST, list[CodeType]]:
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(text)
-        return tree, list(_within(compile(tree, "", "exec", dont_inherit=True)))
+        return tree, list(with_inner([compile(tree, "", "exec", dont_inherit=True)]))
 
 
-def _within(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for inner in filter(inspect.iscode, code.co_consts):
-        yield from _within(inner)
+def with_inner(codes: Iterable[CodeType]) -> Iterator[CodeType]:
+    """Each, and every function defined inside it."""
+    for code in codes:
+        yield code
+        yield from with_inner(filter(inspect.iscode, code.co_consts))
 
 
 def _start(node: ast.AST) -> int | None:

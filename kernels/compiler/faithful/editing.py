@@ -19,13 +19,9 @@ def op_of(value: Any) -> str | None:
 def operator_of(value: Any) -> Any:
     """The function of an operator, in place or not; None for any other expression."""
     op = op_of(value)
-    return (
-        value.immutable_fn
-        if op == "inplace_binop"
-        else value.fn
-        if op in ("binop", "unary")
-        else None
-    )
+    if op == "inplace_binop":
+        return value.immutable_fn
+    return value.fn if op in ("binop", "unary") else None
 
 
 def attribute_of(value: Any) -> str | None:
@@ -57,7 +53,10 @@ def read_in(statement: Any) -> list[Any]:
     """The variables that a statement reads."""
     if not isinstance(statement, ir.Assign):
         return list(statement.list_vars())
-    value = statement.value
+    return variables_in(statement.value)
+
+
+def variables_in(value: Any) -> list[Any]:
     return [value] if isinstance(value, ir.Var) else value.list_vars() if op_of(value) else []
 
 

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import analysis, ir
 
 from ..state_type import StateType
-from .editing import constant, definitions, op_of, read_in, statements
+from .editing import constant, definitions, op_of, read_in, statements, variables_in
 
 FRESH, ARGUMENT, GLOBAL = "a new array", "an argument", "a global"
 # The engine calls these with Python's numbers, and with arrays of their own.
@@ -112,7 +112,7 @@ class Flow:
         """The variables whose memory an expression's result may share."""
         if op_of(value) == "inplace_binop":
             return [value.lhs]
-        return [value] if isinstance(value, ir.Var) else value.list_vars() if op_of(value) else []
+        return variables_in(value)
 
     def stays_in_step(self, assignment: Any) -> bool:
         """Whether a new array is done with before the function ends or makes it again."""

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import cgutils, ir
+from numba.core import ir
 
 from ..failures import Refused
 from ..jit import primitive
 from ..state_type import StateType
+from .arithmetic import Arithmetic
 from .editing import (
     Writer,
     attribute_of,
@@ -142,8 +143,8 @@ def _emit(context: Any, builder: Any, kinds: Any, base: Any, exponent: Any) -> A
     )
     zero = base.type(0)
     is_pole = builder.fcmp_ordered("==", base, zero), builder.fcmp_ordered("<", exponent, zero)
-    with cgutils.if_unlikely(builder, builder.and_(*is_pole)):
-        context.call_conv.return_user_exc(builder, ZeroDivisionError, ("0 to a negative power",))
+    message = "0 to a negative power"
+    Arithmetic(context, builder).fail_if(builder.and_(*is_pole), ZeroDivisionError, message)
     return base
 
 

@@ -7,6 +7,8 @@ from typing import Any
 from llvmlite import binding, ir
 from numba.core import cgutils
 
+from .arithmetic import Arithmetic
+
 MOST_ROUNDS = 10**8
 _SYMBOL = "fastrl_stops"
 _WORD = ir.IntType(64)
@@ -54,5 +56,4 @@ class Watch:
             self._fail(is_endless, f"did not end in {MOST_ROUNDS:,} rounds")
 
     def _fail(self, condition: Any, fate: str) -> None:
-        with cgutils.if_unlikely(self.builder, condition):
-            self.context.call_conv.return_user_exc(self.builder, Stuck, (f"a while loop {fate}",))
+        Arithmetic(self.context, self.builder).fail_if(condition, Stuck, f"a while loop {fate}")

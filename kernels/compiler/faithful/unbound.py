@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from numba import types
-from numba.core import analysis, cgutils, ir
+from numba.core import analysis, ir
 
 from ..jit import primitive
+from .arithmetic import Arithmetic
 from .editing import Writer, read_in, rewrite
 
 
@@ -37,9 +38,8 @@ def check_reads(state: Any) -> None:
 
 
 def _emit(context: Any, builder: Any, kinds: Any, is_set: Any) -> Any:
-    with cgutils.if_unlikely(builder, builder.not_(is_set)):
-        message = "a variable is read before it has a value"
-        context.call_conv.return_user_exc(builder, UnboundLocalError, (message,))
+    message = "a variable is read before it has a value"
+    Arithmetic(context, builder).fail_if(builder.not_(is_set), UnboundLocalError, message)
     return context.get_dummy_value()
 
 
