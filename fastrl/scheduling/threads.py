@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from dataclasses import replace
 
 from ..kernels.compiler.faithful.stopping import stop_loops
 from ..simulation import Simulation, prepare
@@ -84,9 +83,7 @@ class Threads(WorkerPool):
             advanced = simulation.progress - before
             done += advanced
             if finished is not None:
-                # Copied, since a view would keep the Simulation's larger arrays alive.
-                curves = {name: values.copy() for name, values in finished.curves.items()}
-                self.reports.put((chunk, replace(finished, curves=curves)))
+                self.reports.put((chunk, finished))
             with self.changed:
                 self.progress += advanced
                 if self._idle > len(self._shared) and (half := simulation.split()):

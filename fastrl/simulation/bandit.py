@@ -10,15 +10,16 @@ from ..kernels.compiler.entry import FLOAT, INT, WORD, Entry, array, entry
 from ..kernels.compiler.rows import Layout
 from ..settings import Agent
 from ..settings.base import INTERLEAVED
-from ..settings.measures import OPTIMAL_SHARE, REGRET, REWARD, ROWS_USED, TOTAL_STEPS, Measure
+from ..settings.measures import OPTIMAL_SHARE, REGRET, REWARD, ROWS_USED, Measure
 from ..settings.problems import BanditProblem
-from .cohort import Cohort, Columns
+from .cohort import Cohort
 
 FASTEST_CACHE = 32 * 1024  # bytes; runs that take turns should fit in it together
 
 
 class BanditCohort(Cohort):
-    sum_names, built_in_curves = driver.SUMS, (REGRET, REWARD, OPTIMAL_SHARE)
+    ending_names, counted = driver.ENDINGS, OPTIMAL_SHARE
+    built_in_curves = REGRET, REWARD, OPTIMAL_SHARE
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -34,7 +35,7 @@ class BanditCohort(Cohort):
 
     @staticmethod
     def kernel(layout: Layout) -> Entry:
-        arrays = array(INT, 2), array(WORD, 2), array(INT), array(FLOAT, 3)
+        arrays = array(INT, 2), array(WORD, 2), array(INT), array(FLOAT, 3), array(FLOAT, 2)
         return entry(driver.advance, layout, *arrays, INT, INT, INT)
 
     @staticmethod
@@ -44,13 +45,10 @@ class BanditCohort(Cohort):
     def _call(self, kernel: Entry) -> Ints:
         queue, begin = self.queue, self.steps
         end = min(begin + -(-self.work // self.unfinished), self.horizon.length)
-        kernel(0, (queue, self.words, self.marks, self.sums, self.interleaved, begin, end))
+        arrays = self.words, self.marks, self.recorded, self.endings
+        kernel(0, (queue, *arrays, self.interleaved, begin, end))
         self.steps = end
         if end == self.horizon.length:
             self.queue = queue[:, :0]
         self.progress = self.unfinished * end / self.horizon.length
         return queue[1, self.unfinished :]
-
-    def _family_totals(self, numbers: Ints) -> Columns:
-        steps = np.full(len(numbers), float(self.horizon.length))
-        return {TOTAL_STEPS.name: steps, ROWS_USED.name: self.sums[numbers, self.points[-1], 0]}

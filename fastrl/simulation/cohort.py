@@ -10,30 +10,34 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..kernels.array_types import Floats, Ints
-from ..kernels.compiler.entry import Entry
+from ..kernels.compiler.entry import INT, WORD, Entry, array, entry
 from ..kernels.compiler.handles import Row
 from ..kernels.compiler.rows import Layout, Rows, Template
 from ..kernels.compiler.state import State
-from ..kernels.numerics.tally import PARTS, before_last_tenth
+from ..kernels.numerics import seeding
+from ..kernels.numerics.tally import before_last_tenth
 from ..settings import Agent
 from ..settings.measures import Measure, undeclared
 from ..settings.problems import Horizon, Problem
 
 SLICE_SECONDS = 0.03
 Columns = dict[str, Floats]
+_POOL = Template(seeding.Pool())
 
 
 def seed_words(seeds: Ints) -> NDArray[np.uint64]:
     """Three words for each run's agent, then three for its environment."""
-    distinct, positions = np.unique(seeds, return_inverse=True)
-    words = [np.random.SeedSequence(seed).generate_state(12) for seed in distinct.tolist()]
-    return np.array(words).view(np.uint64)[positions]
+    pool, words = Rows(_POOL, 1), np.empty((len(seeds), seeding.WORDS), np.uint64)
+    spread = entry(seeding.spread, _POOL.layout, array(INT), array(WORD, 2))
+    spread(int(pool.addresses[0]), (np.ascontiguousarray(seeds, np.int64), words))
+    return words
 
 
 class Cohort:
     """``members`` holds each setting's template, and the positions of its runs among ``seeds``."""
 
-    sum_names: tuple[str, ...]  # the driver's running sums, starting with the count to divide by
+    ending_names: tuple[str, ...]  # the totals that the driver writes before the means
+    counted: Measure  # the curve of the amount that the driver gives its tally
     built_in_curves: tuple[Measure, ...]
 
     def __init__(
@@ -52,10 +56,12 @@ class Cohort:
         self.words = seed_words(seeds[self.positions])
         turn = before_last_tenth(horizon.length)
         self.marks = np.union1d(horizon.points, [turn] if turn else []).astype(np.int64)
-        self.points = np.searchsorted(self.marks, horizon.points)
-        self.turn = np.flatnonzero(self.marks == turn)  # nowhere, in a run of one
-        self.measures = self.curves(problem, agent)
-        self.sums = np.zeros((len(self.positions), len(self.marks) + PARTS, 1 + len(self.measures)))
+        self.measures = sorted(  # as the driver orders them
+            self.curves(problem, agent), key=lambda m: (m.accumulates, m is not self.counted)
+        )
+        runs, means = len(self.positions), sum(not m.accumulates for m in self.measures)
+        self.recorded = np.zeros((len(self.measures), runs, len(horizon.points)))
+        self.endings = np.full((runs, len(self.ending_names) + 2 * means), np.nan)
         self.queue: Ints  # a column for each unfinished run: its address, its number, ...
         self.progress = 0.0  # of the unfinished runs
         self.work = max(2**25 // members[0][0].nbytes, 8)  # steps to a slice, until measured
@@ -91,7 +97,7 @@ class Cohort:
         speed_up = SLICE_SECONDS / max(time.perf_counter() - started, 1e-6)
         # The cap keeps a slice short even when steps suddenly get dearer.
         self.work = int(min(self.work * min(speed_up, 16) + 1, 2**22))
-        return finished
+        return np.sort(finished)
 
     def _call(self, kernel: Entry) -> Ints:
         raise NotImplementedError
@@ -111,35 +117,15 @@ class Cohort:
         return other
 
     def results(self, numbers: Ints) -> tuple[Columns, Columns]:
-        """The totals and curves of finished runs."""
-        sums = self.sums[numbers]
-        totals: Columns = {}
-        curves: Columns = {}
-        counts, *part_counts = self._spans(sums[..., 0], is_running=True)
-        tallied = [m.name for m in self.measures if m.name not in self.sum_names]
-        for measure in self.measures:
-            column = sums[..., [*self.sum_names, *tallied].index(measure.name)]
-            if measure.accumulates:
-                curves[measure.name] = column[:, self.points]
-                values = [curves[measure.name][:, -1].copy()]
-            else:
-                spans, *parts = self._spans(column, is_running=measure.name in self.sum_names)
-                with np.errstate(invalid="ignore"):
-                    curves[measure.name] = spans / counts
-                    values = [part / count for part, count in zip(parts, part_counts, strict=True)]
-            totals |= {c.name: v for c, v in zip(measure.columns, values, strict=True)}
-        return totals | self._family_totals(numbers), curves
+        """The totals and curves of finished runs, whose numbers must rise."""
+        curves, ends = self.recorded, self.endings
+        if len(numbers) < len(ends):  # A view would keep the other runs' part alive.
+            curves, ends = curves.take(numbers, axis=1), ends[numbers]
+        means = (c.name for m in self.measures if not m.accumulates for c in m.columns)
+        totals = dict(zip((*self.ending_names, *means), ends.T, strict=True))
+        self._complete(totals, numbers)
+        by_name = dict(zip(self.measures, curves, strict=True))
+        return totals, {m.name: by_name[m] for m in self.curves(self.problem, self.agent)}
 
-    def _spans(self, column: Floats, is_running: bool) -> tuple[Floats, Floats, Floats]:
-        """The sums since each point before, over the whole run, and over its last tenth."""
-        spans, turn = column[:, self.points], self.turn
-        if is_running:
-            whole = spans[:, -1].copy()
-            spans[:, 1:] -= spans[:, :-1]
-            return spans, whole, whole - column[:, turn].sum(axis=1)
-        if len(self.points) < len(self.marks):  # The last tenth begins between two points.
-            spans[:, turn] += column[:, turn]
-        return spans, column[:, -2] + column[:, -1], column[:, -1]
-
-    def _family_totals(self, numbers: Ints) -> Columns:
-        raise NotImplementedError
+    def _complete(self, totals: Columns, numbers: Ints) -> None:
+        """Add any totals that the driver does not give."""

@@ -27,13 +27,13 @@ BETWEEN_TRIALS = 2**18  # steps
 
 
 class EpisodicCohort(Cohort):
-    sum_names, built_in_curves = driver.SUMS, (LENGTH, RETURN)
+    ending_names, counted = driver.ENDINGS, LENGTH
+    built_in_curves = LENGTH, RETURN
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         numbers = np.arange(len(self.addresses))
         self.queue = np.stack([self.addresses, numbers, np.zeros_like(numbers)])
-        self.endings = np.full((len(numbers), len(driver.ENDINGS)), np.nan)
 
     @staticmethod
     def assemble(problem: EpisodicProblem, agent: Any, unit: str) -> driver.Run:
@@ -68,16 +68,15 @@ class EpisodicCohort(Cohort):
         return np.setdiff1d(before, self.queue[1], assume_unique=True)
 
     def _time(self, kernel: Entry, guesses: bool, work: int) -> float:
-        started, arrays = time.perf_counter(), (self.words, self.marks, self.sums, self.endings)
+        started, arrays = time.perf_counter(), (self.words, self.marks, self.recorded, self.endings)
         waiting, self.progress = kernel(
             0, (self.queue, *arrays, self.agent.interleaved, guesses, work)
         )
         self.queue = np.ascontiguousarray(self.queue[:, :waiting])
         return time.perf_counter() - started
 
-    def _family_totals(self, numbers: Ints) -> Columns:
+    def _complete(self, totals: Columns, numbers: Ints) -> None:
         problem = self.problem
-        totals = dict(zip(driver.ENDINGS, self.endings[numbers].T, strict=True))
         phases, lengths = totals.pop("phase").astype(int), totals[GREEDY_LENGTH.name]
         totals[SHORTEST.name] = np.array([*problem.shortest, np.nan])[phases]  # UNMAPPED is last
         if (outcomes := problem.outcomes) and outcomes.are_random():
@@ -85,4 +84,3 @@ class EpisodicCohort(Cohort):
             for i in np.flatnonzero(np.isfinite(lengths)):
                 policy = self.weights(numbers[i]).argmax(axis=1)[problem.views.ravel()]
                 lengths[i] = solvers[phases[i]](policy)
-        return totals

@@ -28,8 +28,8 @@ def totals(problem: Problem, agent: Agent) -> tuple[Measure, ...]:
 
 def footprint(problem: Problem, agent: Agent, horizon: Horizon) -> int:
     """The bytes that a run may take while in flight, its results included."""
-    sums = 8 * (len(horizon.points) + 2) * (len(curves(problem, agent)) + 1)
-    return template(problem, agent, horizon.unit).nbytes + 5 * sums
+    recorded = 8 * len(horizon.points) * len(curves(problem, agent))
+    return template(problem, agent, horizon.unit).nbytes + 2 * recorded
 
 
 def needs_trial(problem: Problem, agent: Agent) -> bool:

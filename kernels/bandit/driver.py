@@ -15,8 +15,7 @@ from .agent import BanditAgent
 from .environments import BanditEnvironment
 
 AHEAD = 256  # the most steps that an environment is asked to prepare
-# What `record` writes: these running sums, and then the tally.
-SUMS = ("answered", "regret", "optimal_share")
+ENDINGS = ("total_steps", "rows_used", "regret")  # what `finish` writes before the tally's means
 
 
 class Run(State):
@@ -46,10 +45,16 @@ class Run(State):
         self.agent.feed_back(x, arm, reward)
         self.environment.add_measures(self.tally, self.agent.add_measures(self.tally, 1))
 
-    def record(self, marks: Ints, mark: int, rows: Floats) -> None:
-        rows[mark, 0], rows[mark, 1] = marks[mark] - self.unanswered, self.regret
-        rows[mark, 2] = math.nan if math.isnan(self.regret) else self.optimal
-        self.tally.record(marks, mark, rows, len(SUMS))
+    def record(self, marks: Ints, mark: int, curves: Floats, number: int) -> None:
+        """The tally's curves, starting with the optimal share, and last the regret."""
+        curves[len(curves) - 1, number, self.tally.point] = self.regret
+        optimal = math.nan if math.isnan(self.regret) else float(self.optimal)
+        answered = float(marks[mark] - self.unanswered)
+        self.tally.record(marks, mark, answered, optimal, curves, number)
+
+    def finish(self, steps: int, out: Floats) -> None:
+        out[0], out[1], out[2] = steps, steps - self.unanswered, self.regret
+        self.tally.finish(out, len(ENDINGS))
 
 
 def advance(
@@ -57,7 +62,8 @@ def advance(
     queue: Ints,
     seeds: np.ndarray,
     marks: Ints,
-    sums: Floats,
+    curves: Floats,
+    ends: Floats,
     interleaved: int,
     begin: int,
     end: int,
@@ -65,7 +71,7 @@ def advance(
     """Take every run from step ``begin`` to step ``end``, ``interleaved`` of them in turn.
 
     The rows of ``queue`` hold the runs' addresses, and their rows in the other arrays. ``marks``
-    are the steps after which to write ``sums[run, mark]``.
+    are the steps after which to record.
     """
     addresses, numbers, mark = queue[0], queue[1], 0
     for step in range(begin, end, AHEAD):
@@ -82,7 +88,12 @@ def advance(
                 run.environment.draw_ahead(
                     stop - step, attach(like, addresses[before]).environment, same_seed
                 )
-            interleave(like, addresses[first:last], numbers[first:], marks, mark, sums, step, stop)
+            interleave(
+                like, addresses[first:last], numbers[first:], marks, mark, curves, step, stop
+            )
+    if end == marks[-1]:
+        for i in range(len(addresses)):
+            attach(like, addresses[i]).finish(end, ends[numbers[i]])
 
 
 @kernel
@@ -92,7 +103,7 @@ def interleave(
     numbers: Ints,
     marks: Ints,
     mark: int,
-    sums: Floats,
+    curves: Floats,
     step: int,
     stop: int,
 ) -> None:
@@ -104,5 +115,5 @@ def interleave(
         step += steps
         if step == marks[mark]:
             for i in range(len(addresses)):
-                attach(like, addresses[i]).record(marks, mark, sums[numbers[i]])
+                attach(like, addresses[i]).record(marks, mark, curves, numbers[i])
             mark += 1

@@ -16,8 +16,7 @@ from .greedy import NoModel
 from .profit_sharing import ProfitSharing
 from .selection import TabularAgent
 
-# What `record` writes: these running sums, and then the tally.
-SUMS = ("episodes", "length")
+# What `finish` writes before the tally's means.
 ENDINGS = (
     "total_steps",
     "truncated_episodes",
@@ -120,11 +119,11 @@ class Run(State):
     def time(self) -> int:
         return self.steps + self.length() if self.counts_steps else self.episodes
 
-    def record(self, marks: Ints, sums: Floats) -> bool:
-        """Write the sums if the next mark is reached. Return whether it was the last."""
+    def record(self, marks: Ints, curves: Floats, number: int) -> bool:
+        """Write the curves if the next mark is reached. Return whether it was the last."""
         if self.time() == marks[self.mark]:
-            sums[self.mark, 0], sums[self.mark, 1] = self.episodes, self.steps
-            self.tally.record(marks, self.mark, sums, len(SUMS))
+            episodes, steps = float(self.episodes), float(self.steps)
+            self.tally.record(marks, self.mark, episodes, steps, curves, number)
             self.mark += 1
             if self.mark == len(marks):
                 return True
@@ -142,6 +141,7 @@ class Run(State):
         out[2] = self.walk.fewest_steps(self.agent, phase) if phase != UNMAPPED else math.nan
         out[3] = phase
         self.monitor.report(self.agent, out[4:])
+        self.tally.finish(out, len(ENDINGS))
 
 
 @kernel
@@ -157,7 +157,7 @@ def advance(
     queue: Ints,
     seeds: np.ndarray,
     marks: Ints,
-    sums: Floats,
+    curves: Floats,
     ends: Floats,
     width: int,
     guesses: bool,
@@ -181,11 +181,11 @@ def advance(
                 begun[i] = True
         if guesses:  # Each case gets a loop of its own, without the test.
             finished, work = interleave(
-                like, addresses, numbers, interleaved, marks, sums, True, work
+                like, addresses, numbers, interleaved, marks, curves, True, work
             )
         else:
             finished, work = interleave(
-                like, addresses, numbers, interleaved, marks, sums, False, work
+                like, addresses, numbers, interleaved, marks, curves, False, work
             )
         if finished >= 0:
             attach(like, addresses[finished]).finish(ends[numbers[finished]])
@@ -206,7 +206,7 @@ def interleave(
     numbers: Ints,
     interleaved: int,
     marks: Ints,
-    sums: Floats,
+    curves: Floats,
     guesses: bool,
     work: int,
 ) -> tuple[int, int]:
@@ -215,6 +215,6 @@ def interleave(
         work -= interleaved
         for i in range(interleaved):
             run = attach(like, addresses[i])
-            if run.step(guesses) and run.record(marks, sums[numbers[i]]):
+            if run.step(guesses) and run.record(marks, curves, numbers[i]):
                 return i, work
     return -1, work
