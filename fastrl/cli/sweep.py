@@ -124,11 +124,13 @@ def _preview(plan: "Plan", folder: Path, jobs: int | None) -> None:
 
     workers = count_workers(jobs)
     print_notes(plan)
-    missing = preview_missing(folder, plan)
-    total, to_do = math.prod(plan.shape), int(missing.sum())
+    wanted = plan.wanted()
+    missing = preview_missing(folder, plan) & wanted
+    total, to_do = int(wanted.sum()), int(missing.sum())
     sizes = zip(plan.shape, ("environment", "agent setting", "seed"), strict=True)
     factors = " x ".join(counted(*size) for size in sizes)
-    typer.echo(f"{plan.spec.name}: {counted(total, 'run')} = {factors}")
+    relation = "=" if wanted.all() else "of"
+    typer.echo(f"{plan.spec.name}: {counted(total, 'run')} {relation} {factors}")
     typer.echo(f"  to do: {to_do:,} ({total - to_do:,} already in {folder})")
     if to_do:
         pending = PendingRuns(plan, missing)

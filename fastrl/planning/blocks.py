@@ -29,6 +29,7 @@ class Block(Generic[S]):
     axes: dict[str, list[Any] | Range]
     samples: int | None = None
     ready: Declared | None = None  # settings that were given as an object
+    only_in: tuple[str, ...] = ()  # the environments that an agent meets; by default all
 
     @property
     def size(self) -> int:
@@ -93,10 +94,11 @@ def _read_block(
         cls = resolve(type(kind) if isinstance(kind, Declared) else kind, role, folder)
         if not (isinstance(name, str) and name.strip() and not _CONTROL.search(name)):
             raise InputError(f"name: must be one line of text, not {name!r}")
+        only_in = _read_only_in(table["only_in"], role) if "only_in" in table else ()
         if isinstance(kind, Declared):
-            if extra := table.keys() - {"kind", "name"}:
+            if extra := table.keys() - {"kind", "name", "only_in"}:
                 raise InputError(f"{min(extra)}: a settings object cannot be changed")
-            return Block(name, place, cls, {}, ready=kind)
+            return Block(name, place, cls, {}, ready=kind, only_in=only_in)
         parameters = parameters_of(cls)
         axes = {}
         for key, given in table.items():
@@ -110,7 +112,17 @@ def _read_block(
             for key, given in defaults.items():
                 if key in parameters and key not in axes:
                     axes[key] = read_axis(parameters[key], given, folder)
-        return Block(name, place, cls, axes, _read_samples(table.get("samples"), axes))
+        samples = _read_samples(table.get("samples"), axes)
+        return Block(name, place, cls, axes, samples, only_in=only_in)
+
+
+def _read_only_in(given: Any, role: type[S]) -> tuple[str, ...]:
+    if role is not Agent:
+        raise InputError("only_in belongs in an agent's block")
+    names = tuple(given) if isinstance(given, list | tuple) else (given,)
+    if not names or not all(isinstance(name, str) for name in names):
+        raise InputError(f"only_in: must be a list of environments' names, not {given!r}")
+    return names
 
 
 def _read_samples(given: Any, axes: dict[str, list[Any] | Range]) -> int | None:

@@ -25,19 +25,26 @@ class Named(Generic[S]):
     identity: str
     # Blocks with different names may hold the same settings. The first is copy 0.
     copy: int
+    only_in: tuple[str, ...] = ()
 
 
 def name_settings(blocks: Iterable[Block[S]], problems: Sequence[Problem] = ()) -> list[Named[S]]:
     """Expand the blocks, dropping repeats under one name. Agents are set up for ``problems``."""
     found: dict[tuple[str, str], S] = {}
     written: dict[str, list[str]] = {}
+    only_in: dict[tuple[str, str], tuple[str, ...]] = {}
     for block in blocks:
         written.setdefault(block.name, []).extend(block.axes)
         for settings in block.expand():
             if isinstance(settings, OwnAgent):
                 with blaming(block.place):
                     settings.set_up(problems)
-            found.setdefault((block.name, settings.identity()), settings)
+            key = block.name, settings.identity()
+            if block.only_in and (key in only_in or key not in found):
+                only_in[key] = only_in.get(key, ()) + block.only_in
+            elif only_in:
+                only_in.pop(key, None)
+            found.setdefault(key, settings)
     namesakes: dict[str, list[S]] = {}
     for (block_name, _), settings in found.items():
         namesakes.setdefault(block_name, []).append(settings)
@@ -54,7 +61,8 @@ def name_settings(blocks: Iterable[Block[S]], problems: Sequence[Problem] = ()) 
             taken[name] += 1
             name = f"{name} #{taken[name]}"
         taken[name] += 1
-        named.append(Named(name, block_name, settings, identity, copies[identity]))
+        places = only_in.get((block_name, identity), ())
+        named.append(Named(name, block_name, settings, identity, copies[identity], places))
         copies[identity] += 1
     return named
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import simulation
 from ..errors import blaming
@@ -16,6 +17,7 @@ from . import ids, limits
 from .blocks import read_blocks
 from .horizons import count_points, horizon_for
 from .names import Named, name_settings
+from .quotas import find_quota, share_names
 from .spec import Spec
 
 # Problems are kept from the check until their runs, up to this size; the rest are loaded again.
@@ -71,6 +73,11 @@ class Plan:
                 with blaming(f"environment {environment.name}"):
                     self.stages.append(self._stage(environment))
             self.agents = name_settings(agent_blocks, [stage.outline for stage in self.stages])
+            environments = [stage.environment for stage in self.stages]
+            # How many of the first seeds each agent runs in each environment; None for all.
+            self.quota = find_quota(environments, self.agents, len(spec.seeds))
+            if self.quota is not None:
+                self.agents = share_names(self.agents, self.quota)
             for stage in self.stages:
                 with blaming(f"environment {stage.environment.name}"):
                     stage.groups = self._groups(stage)
@@ -82,6 +89,12 @@ class Plan:
     @property
     def shape(self) -> tuple[int, int, int]:
         return len(self.stages), len(self.agents), len(self.seeds)
+
+    def wanted(self) -> NDArray[np.bool_]:
+        """Which runs it has, by stage, agent and seed."""
+        if self.quota is None:
+            return np.ones(self.shape, dtype=bool)
+        return np.arange(len(self.seeds)) < self.quota[..., None]
 
     @property
     def notes(self) -> list[str]:

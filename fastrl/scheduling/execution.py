@@ -49,7 +49,7 @@ def print_notes(plan: Plan) -> None:
 
 def execute(
     plan: Plan,
-    out: Path | None,
+    out: Path | Memory | None,
     jobs: int | None = None,
     cluster: str | None = None,
     progress: bool | None = None,
@@ -61,9 +61,10 @@ def execute(
     if cluster is not None and not find_spec("distributed"):
         raise InputError("a cluster needs Dask: install fastrl with its extra, fastrl[cluster]")
     with _open_store(plan, out) as (store, missing):
-        if progress and (reused := missing.size - np.count_nonzero(missing)):
+        missing, planned = missing & (wanted := plan.wanted()), np.count_nonzero(wanted)
+        if progress and store.folder and (reused := planned - np.count_nonzero(missing)):
             print(
-                f"{plan.spec.name}: {reused:,} of {missing.size:,} runs are stored already",
+                f"{plan.spec.name}: {reused:,} of {planned:,} runs are stored already",
                 file=sys.stderr,
             )
         pending = PendingRuns(plan, missing)
@@ -77,10 +78,11 @@ def execute(
 
 
 def _open_store(
-    plan: Plan, out: Path | None
+    plan: Plan, out: Path | Memory | None
 ) -> AbstractContextManager[tuple[Store, NDArray[np.bool_]]]:
-    if out is None:
-        return nullcontext((Memory(plan), np.ones(plan.shape, dtype=bool)))
+    if not isinstance(out, Path):
+        memory = out or Memory(plan)
+        return nullcontext((memory, memory.missing))
     from ..storage.folder import open_folder
 
     return open_folder(out, plan)

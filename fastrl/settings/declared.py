@@ -14,7 +14,7 @@ from ..errors import InputError, suggestion
 from .parameters import Parameter
 
 D = TypeVar("D", bound="Declared")
-BLOCK_KEYS = ("kind", "name", "samples")  # what a sweep's block holds besides parameters
+BLOCK_KEYS = ("kind", "name", "samples", "only_in")  # what a block holds besides parameters
 
 
 def is_users(cls: type) -> bool:

@@ -28,14 +28,13 @@ class Mentions:
     def labels(self) -> dict[int, str]:
         """Each setting's last name, with its sweep's number if a later sweep took the name."""
         labels: dict[int, str] = {}
-        taken = set()
+        taken: dict[str, int] = {}  # by which sweep, whose own settings may share a name
         for sweep, key, name in zip(
             self.sweeps[::-1], self.keys[::-1], self.names[::-1], strict=True
         ):
             if key not in labels:
-                while name in taken:
+                while taken.setdefault(name, sweep) != sweep:
                     name = f"{name} (sweep {sweep})"
-                taken.add(name)
                 labels[key] = name
         return labels
 

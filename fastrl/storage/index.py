@@ -1,6 +1,7 @@
 """The settings of some sweeps of a folder: from a run's id to its names and parameter columns."""
 
 import functools
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -84,6 +85,8 @@ class RunIndex:
         self._seeds = None if isinstance(seeds, int) else Finder(np.array(seeds, dtype=np.int64))
         seed_count = seeds if isinstance(seeds, int) else len(seeds)
         self.shape = len(self.latest.environments), len(self.latest.agents), seed_count
+        self._quota = None if self.latest.quota is None else np.array(self.latest.quota)
+        self.planned = math.prod(self.shape) if self._quota is None else int(self._quota.sum())
         self.seed_range = (0, seeds - 1) if isinstance(seeds, int) else (min(seeds), max(seeds))
 
     @functools.cached_property
@@ -144,7 +147,11 @@ class RunIndex:
         inside = [
             (place >= 0) & (place < size) for place, size in zip(places, self.shape, strict=True)
         ]
-        return np.logical_and.reduce(inside)
+        is_inside = np.logical_and.reduce(inside)
+        if self._quota is not None:
+            environments, agents, seeds = (place[is_inside] for place in places)
+            is_inside[is_inside.nonzero()] = seeds < self._quota[environments, agents]
+        return is_inside
 
     def results(self, runs: pa.Table) -> pa.Table:
         """Only the ids, seeds, totals and errors, with nulls for a total that ``runs`` lacks."""

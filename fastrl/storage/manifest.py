@@ -73,6 +73,7 @@ class Manifest:
     environment_columns: dict[str, TypeName]
     environments: list[StoredEnvironment]
     agents: list[StoredSetting]
+    quota: list[list[int]] | None = None  # as in `Plan`
 
 
 def describe(plan: "Plan") -> Manifest:
@@ -105,11 +106,12 @@ def describe(plan: "Plan") -> Manifest:
         seeds=len(spec.seeds) if isinstance(spec.seeds, range) else spec.seeds,
         curves=list(dict.fromkeys(curve for group in groups for curve in group.curves)),
         totals=list(dict.fromkeys(total for group in groups for total in group.totals)),
-        axes=find_axes(environments, agents, ranges),
+        axes=find_axes(environments, list({a.name: a for a in agents}.values()), ranges),
         agent_columns=_column_types([agent.settings for agent in plan.agents]),
         environment_columns=_column_types([stage.environment.settings for stage in plan.stages]),
         environments=environments,
         agents=agents,
+        quota=None if plan.quota is None else plan.quota.tolist(),
     )
 
 

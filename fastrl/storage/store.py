@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Protocol
 
+import numpy as np
+
 from .manifest import describe
 
 if TYPE_CHECKING:
@@ -44,9 +46,13 @@ class Memory:
     shows_everything = False
     how_to_go_on = "Nothing was stored; give a folder as `out` to keep finished runs."
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, earlier: Memory | None = None) -> None:
+        """``earlier`` has finished a plan that differs only in its quota."""
         self._plan = plan
-        self._finished: list[FinishedRuns] = []
+        self._finished: list[FinishedRuns] = [*earlier._finished] if earlier else []
+        self.missing = np.ones(plan.shape, dtype=bool)
+        if earlier:
+            self.missing = earlier.missing & ~earlier._plan.wanted()
 
     @functools.cached_property
     def index(self) -> RunIndex:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -60,7 +59,7 @@ class Stored:
     @functools.cached_property
     def info(self) -> SweepInfo:
         index = self._store.index
-        latest, planned = index.latest, math.prod(index.shape)
+        latest, planned = index.latest, index.planned
         return SweepInfo(
             latest.name,
             latest.text,
@@ -92,7 +91,8 @@ class Stored:
             ("environment", index.environments, environments),
             ("agent", index.agents, agents),
         ):
-            names = pd.Categorical.from_codes(codes, pd.Index(settings.names))
+            positions, distinct = pd.Index(settings.names).factorize()
+            names = pd.Categorical.from_codes(positions[codes], distinct)
             frame.insert(2, name, pd.Series(names.remove_unused_categories()))
         return frame
 
