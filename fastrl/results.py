@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .analysis.measures import MeasureLike
     from .figures.drawing import Kind
     from .figures.plot_curves import Band
+    from .settings.measures import Direction
     from .storage.stored import Stored, SweepInfo
 
 
@@ -26,7 +27,8 @@ class Results:
     """The runs of a sweep. Environments are never pooled.
 
     A ``measure`` is a result column of ``runs``, the name of a curve, or a Series with a value
-    for each run, such as ``time_to`` and ``area`` return.
+    for each run, such as ``time_to`` and ``area`` return. ``better`` is "lower" or "higher": a
+    measure whose direction is not known is not ranked without it.
     """
 
     def __init__(self, stored: Stored) -> None:
@@ -53,24 +55,30 @@ class Results:
 
         return curves.joined(self.stored)
 
-    def summary(self, measure: MeasureLike = None) -> pd.DataFrame:
+    def summary(self, measure: MeasureLike = None, better: Direction | None = None) -> pd.DataFrame:
         """A row per setting and environment: the mean, its 95% interval, median and spread.
 
         ``missing`` counts runs without a value, such as greedy policies that never arrive.
+        Such runs and failed ones rank as the worst, and equal results share a rank.
         The parameters that the sweep varies come last.
         """
         from .analysis import statistics
 
-        return statistics.summary(self.runs, self.stored.schema, measure)
+        return statistics.summary(self.runs, self.stored.schema, measure, better)
 
-    def compare(self, measure: MeasureLike = None, baseline: str | None = None) -> pd.DataFrame:
+    def compare(
+        self,
+        measure: MeasureLike = None,
+        baseline: str | None = None,
+        better: Direction | None = None,
+    ) -> pd.DataFrame:
         """Each setting's difference from ``baseline`` (by default the best), paired by seed.
 
         The intervals hold all at once with 95% confidence, and ``p`` is corrected to match.
         """
         from .analysis import statistics
 
-        return statistics.compare(self.runs, self.stored.schema, measure, baseline)
+        return statistics.compare(self.runs, self.stored.schema, measure, baseline, better)
 
     def time_to(
         self, threshold: float, measure: str | None = None, *, below: bool | None = None

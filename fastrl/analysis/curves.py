@@ -13,12 +13,13 @@ from . import intervals, logs, measures
 MAX_DRAWN_POINTS = 4000
 
 
-def mean_curves(stored: Stored, groups: "pd.Series[int]", measure: str) -> pd.DataFrame:
+def mean_curves(
+    stored: Stored, found: measures.Measured, groups: "pd.Series[int]", measure: str
+) -> pd.DataFrame:
     """The mean, its interval and the range at each ``t``; ``groups`` maps run ids to groups."""
     parts: list[pd.DataFrame] = []
     kept = None
     runs = stored.runs
-    found = measures.measured(runs, stored.schema)
     groups = groups[~groups.index.isin(runs.loc[found.values["void"], "run"])]
     replays = logs.of_settings(runs, stored.schema, found.values)
     for chunk in stored.curves([measure]):
@@ -47,6 +48,8 @@ def mean_curves(stored: Stored, groups: "pd.Series[int]", measure: str) -> pd.Da
     sd = (table.pop("squares") / (n - 1)) ** 0.5
     skew = (table.pop("cubes") / sd**3 * n / ((n - 1) * (n - 2))).where(n > 2)
     table = table.assign(**intervals.of_mean(table["mean"], sd, skew, n)).reset_index()
+    curve = stored.schema.curves[measure]
+    table = intervals.within(table, *np.array([curve.least, curve.most], float))
     if replays.empty:
         return table
     steps = table.pop("steps").where(np.full(len(table), measure == REWARD.name))

@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 ALPHA = 0.05
+MOST_STRETCH = 0.5  # of Student's half width
 _AS_NORMAL = 1e6  # values, with which t is as good as normal
 
 
@@ -23,18 +25,26 @@ def of_mean(
     """``low`` and ``high``: Student's interval, lengthened on the side of the longer tail.
 
     Regret is often skewed, and Student's interval alone then misses once in eight at ten seeds.
-    The longer side inverts Hall's transformation of t, t + 2at² + 4a²t³/3 + a.
+    The longer side adds the first term of t's Cornish-Fisher expansion, skew (2t² + 1) / 6√n.
+    Few seeds say little of the skew, so that term is capped.
     """
     t, half, centre = _quantile(count, 1), half_width(sd, count), np.asarray(mean, float)
     with np.errstate(invalid="ignore", divide="ignore"):
-        a = np.asarray(skew, float) / (6 * np.sqrt(np.asarray(count, float)))
-        size = np.abs(a)
-        root = np.cbrt(1 - 6 * size * (t + size))
-        longer = half * np.fmax(3 * (t + size) / (1 + root + root**2) / t, 1)
+        term = np.asarray(skew, float) * (2 * t**2 + 1) / (6 * np.sqrt(np.asarray(count, float)))
+    stretch = np.clip(np.nan_to_num(term / t), -MOST_STRETCH, MOST_STRETCH)
     return {
-        "low": centre - np.where(a < 0, longer, half),
-        "high": centre + np.where(a > 0, longer, half),
+        "low": centre - half * (1 + np.maximum(-stretch, 0)),
+        "high": centre + half * (1 + np.maximum(stretch, 0)),
     }
+
+
+def within(table: pd.DataFrame, least: ArrayLike, most: ArrayLike) -> pd.DataFrame:
+    """Cut ``low`` and ``high`` to a range. A bound that is NaN, or that a run broke, is none."""
+    least, most = np.asarray(least, float), np.asarray(most, float)
+    return table.assign(
+        low=table["low"].mask((table["low"] < least) & (table["min"] >= least), least),
+        high=table["high"].mask((table["high"] > most) & (table["max"] <= most), most),
+    )
 
 
 def t_test(mean: ArrayLike, sd: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:

@@ -1,12 +1,14 @@
 """From what a user gives as a measure to its declaration and a value for each run."""
 
-from dataclasses import asdict
-from typing import NamedTuple, TypeAlias
+import zlib
+from dataclasses import asdict, replace
+from typing import NamedTuple, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, suggestion
+from ..kernels.array_types import Floats
 from ..settings.measures import (
     GREEDY_LENGTH,
     LENGTH,
@@ -14,6 +16,7 @@ from ..settings.measures import (
     RETURN,
     REWARD,
     ROWS_USED,
+    Direction,
     Measure,
     undeclared,
 )
@@ -33,6 +36,18 @@ class Measured(NamedTuple):
     values: pd.DataFrame
     measures: dict[str, Measure]
 
+    def gains(self, names: "pd.Series[str]") -> Floats:
+        """For a ``measure`` column: -1 where lower is better, 1 where higher is, 0 if unknown."""
+        signs = {"lower": -1.0, "higher": 1.0, None: 0.0}
+        by_code = np.array([signs[self.measures[name].better] for name in names.cat.categories])
+        return by_code[names.cat.codes.to_numpy()]
+
+    def bounds(self, names: "pd.Series[str]") -> Floats:
+        """For a ``measure`` column: the least and the most that are possible, or NaN."""
+        declared = (self.measures[name] for name in names.cat.categories)
+        by_code = np.array([(measure.least, measure.most) for measure in declared], float)
+        return by_code[names.cat.codes.to_numpy()].T
+
 
 def find_curve(schema: Schema, name: str) -> Measure:
     if name not in schema.curves:
@@ -43,7 +58,7 @@ def find_curve(schema: Schema, name: str) -> Measure:
 def declared(values: "pd.Series[float]", measure: Measure) -> "pd.Series[float]":
     """``values``, carrying what they mean to wherever they are used as a measure."""
     named = values.rename(measure.name)
-    named.attrs[_DECLARATION] = asdict(measure)
+    named.attrs[_DECLARATION] = asdict(measure), _checksum(named)
     return named
 
 
@@ -65,12 +80,18 @@ def greedy_was_tried(runs: pd.DataFrame, schema: Schema) -> "pd.Series[bool]":
     return (with_policy | runs["agent"].isin(agents)) & runs["environment"].isin(environments)
 
 
-def measured(runs: pd.DataFrame, schema: Schema, measure: MeasureLike = None) -> Measured:
+def measured(
+    runs: pd.DataFrame, schema: Schema, measure: MeasureLike = None, better: Direction | None = None
+) -> Measured:
+    if better not in (None, *get_args(Direction)):
+        raise InputError(f"better is 'lower' or 'higher', not {better!r}")
     choice = np.zeros(len(runs), int)
     if isinstance(measure, pd.Series):
         if not measure.index.equals(runs.index):
             raise InputError("a Series used as a measure must have the index of results.runs")
-        measures, columns = [_of_series(measure, schema)], [measure]
+        if measure.dtype.kind not in "biuf" and measure.infer_objects().dtype.kind not in "biuf":
+            raise InputError(f"a Series used as a measure must hold numbers, not {measure.dtype}")
+        measures, columns = [_of_series(measure, runs, schema)], [measure]
     elif isinstance(measure, str | None):
         if measure is None:
             defaults = _defaults(runs, schema)
@@ -82,7 +103,7 @@ def measured(runs: pd.DataFrame, schema: Schema, measure: MeasureLike = None) ->
         columns = [runs[each.name] if len(runs) else pd.Series() for each in measures]
     else:
         raise InputError(f"a measure is one name or a Series, not {type(measure).__name__}")
-    values = np.stack([column.to_numpy(float, na_value=np.nan) for column in columns])
+    values = np.stack([_floats(column) for column in columns])
     failed = runs["error"].notna().to_numpy()
     stalled = logs.stalled(runs, schema)
     void = unused = np.zeros(len(runs), bool)
@@ -97,14 +118,31 @@ def measured(runs: pd.DataFrame, schema: Schema, measure: MeasureLike = None) ->
         stalled=stalled,
         void=void,
     )
-    return Measured(table, {each.name: each for each in measures})
+    return Measured(table, {m.name: replace(m, better=better or m.better) for m in measures})
 
 
-def _of_series(values: "pd.Series[float]", schema: Schema) -> Measure:
+def _of_series(values: "pd.Series[float]", runs: pd.DataFrame, schema: Schema) -> Measure:
+    """A name and attrs survive arithmetic, even negation, so the values must vouch for them."""
     name = str(values.name or "value")
-    if (fields := values.attrs.get(_DECLARATION)) and fields["name"] == name:
-        return Measure(**fields)
-    return schema.totals.get(name) or undeclared(name)
+    fields, checksum = values.attrs.get(_DECLARATION, (None, None))
+    if fields and checksum == _checksum(values):
+        return Measure(**fields | {"name": name})
+    if name in schema.totals and name in runs:
+        column, own, original = schema.totals[name], _floats(values), _floats(runs[name])
+        if np.array_equal(own, original, equal_nan=True):
+            return column
+        rising = own[np.argsort(original)[: np.count_nonzero(~np.isnan(original))]]
+        if len(rising) and rising[0] < rising[-1] and (rising[1:] >= rising[:-1]).all():
+            return Measure(name, name, column.better, null=column.null)  # in other units
+    return undeclared(name)
+
+
+def _floats(values: "pd.Series[float]") -> Floats:
+    return values.to_numpy(float, na_value=np.nan)
+
+
+def _checksum(values: "pd.Series[float]") -> int:
+    return zlib.crc32(_floats(values).tobytes())
 
 
 def _find_column(runs: pd.DataFrame, schema: Schema, name: str) -> Measure:

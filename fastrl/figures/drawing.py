@@ -67,7 +67,8 @@ class Figures:
         for column, curve in curve_of.items():
             groups = chosen.loc[chosen["measure"] == column, SETTING].reset_index(names="group")
             members = runs[["run", *SETTING]].merge(groups, on=SETTING)
-            parts.append(curves.mean_curves(stored, members.set_index("run")["group"], curve.name))
+            by_run = members.set_index("run")["group"]
+            parts.append(curves.mean_curves(stored, self.measured, by_run, curve.name))
         means = pd.concat(parts)
         for panel, settings in panels:
             curve, info = curve_of[self._measure(settings).name], stored.info

@@ -11,7 +11,7 @@ from ..text import counted
 
 NULL = "–"
 # Columns of the summary that are worth showing only when they count something.
-CAVEATS = ("rows_used", "stalled", "missing", "never_arrived", "truncated", "failed")
+CAVEATS = ("rows_used", "stalled", "missing", "greedy_never_arrived", "truncated", "failed")
 
 
 def number(value: float) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fastrl.analysis import curves, measures
 from fastrl.errors import InputError
 from fastrl.results import Results
 from fastrl.settings.measures import LENGTH, REGRET, RETURN, REWARD, TOTALS, undeclared
@@ -111,6 +112,11 @@ def results(values, parameters=None, *, points=(25, 100), about=None, chunk=7, *
     info = {"name": "made-up", "text": "seeds = 3", "versions": {"fastrl": "0.0"}, "unit": unit}
     info = SweepInfo(**info | {"planned": len(runs)} | (about or {}))
     return Results(MadeUp(runs, points, info, schema(runs, parameters or {}), chunk))
+
+
+def mean_curves(results, groups, curve):
+    found = measures.measured(results.runs, results.stored.schema)
+    return curves.mean_curves(results.stored, found, groups, curve)
 
 
 def grid(across, up, seeds=3, **options):

@@ -22,14 +22,14 @@ def test_chunks_give_the_statistics_of_the_whole(chunk):
     draws = np.random.default_rng(0).normal(1e9, 1, (2, 40))  # sums of squares would cancel
     results = synthetic.results({"a": draws[0], "b": draws[1]}, chunk=chunk)
     groups = results.runs.set_index("run")["agent"].cat.codes
-    last = curves.mean_curves(results.stored, groups, "regret").query("t == 100")
+    last = synthetic.mean_curves(results, groups, "regret").query("t == 100")
     for name in "mean", "low", "high", "min", "max":
         assert list(last[name]) == pytest.approx(list(results.summary()[name]), abs=1e-4, rel=0)
 
 
 def test_long_curves_are_thinned_but_keep_their_ends():
     results = synthetic.results({"a": [1, 2]}, points=np.arange(1, 50_001), chunk=1)
-    drawn = curves.mean_curves(results.stored, pd.Series(0, results.runs["run"]), "regret")
+    drawn = synthetic.mean_curves(results, pd.Series(0, results.runs["run"]), "regret")
     assert len(drawn) <= curves.MAX_DRAWN_POINTS
     assert list(drawn["t"].iloc[[0, 1, -1]]) == [1, 2, 50_000]
     assert set(drawn["count"]) == {2}

@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 
 import fastrl
-from fastrl.analysis.curves import mean_curves
 from fastrl.reports.terminal import print_summary
 from tests.agents.support import assert_same_mean
 from tests.helpers import ARMS
 
 from .simulated_logs import REWARDS, Loyal, equal_log, judge, replay
+from .synthetic import mean_curves
 
 PAIR = [{"kind": ["uniform", "ucb1"]}]
 LOYAL = [{"kind": Loyal, "arm": [0, 1]}]
@@ -69,7 +69,7 @@ def test_a_real_difference_is_found():
 def test_bands_rest_on_the_rows_behind_each_point(order, widening):
     results = replay(clicks([0.5, 0.5], 2000), LOYAL, 200, {"record_every": 500}, order=order)
     groups = results.runs.set_index("run")["arm"]
-    bands, summary = mean_curves(results.stored, groups, "reward"), results.summary()
+    bands, summary = mean_curves(results, groups, "reward"), results.summary()
     whole = (summary["high"] - summary["low"]).mean()
     assert (bands["high"] - bands["low"]).tolist() == pytest.approx(
         [widening * whole] * 8, rel=0.05

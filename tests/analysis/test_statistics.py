@@ -26,13 +26,30 @@ def test_summary_of_symmetric_results_matches_scipy():
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_the_longer_side_of_an_interval_solves_halls_equation(sign):
-    values = sign * np.array([1.0, 2, 2, 3, 3, 4, 5, 7, 9, 16])
+def test_the_longer_side_of_an_interval_has_the_first_term_of_skew(sign):
+    values = 100 + sign * np.array([1.0, 2, 2, 3, 3, 4, 5, 7, 9, 16])
     row = synthetic.results({"a": values}).summary().iloc[0]
     short, long = (values.mean() - row[["low", "high"]].to_numpy())[::sign] / stats.sem(values)
     a, quantile = stats.skew(values, bias=False) / (6 * 10**0.5), stats.t.ppf(0.975, 9)
     assert short == pytest.approx(sign * quantile)
-    assert long + 2 * a * long**2 + 4 * a**2 * long**3 / 3 + a == pytest.approx(-sign * quantile)
+    assert -long == pytest.approx(sign * quantile + a * (2 * quantile**2 + 1))
+
+
+@pytest.mark.parametrize("others", [[157, 166, 154, 136], [150, 151]])
+def test_an_interval_moves_smoothly_and_stays_near_students(others):
+    lasts = np.arange(100, 200, 0.1)
+    table = synthetic.results({f"a{last}": [*others, last] for last in lasts}).summary()
+    student = stats.t.ppf(0.975, len(others)) * table["sd"] / np.sqrt(len(others) + 1)
+    for side in table["mean"] - table["low"], table["high"] - table["mean"]:
+        assert (side / student).between(1 - 1e-9, 1.5 + 1e-9).all()
+        assert side.diff().abs().max() < 1
+
+
+def test_an_interval_stays_inside_the_measures_range():
+    results = synthetic.results({"a": [14, 15, 900]}, episodic=True)
+    assert results.summary()["low"].item() == 1
+    assert results.plot().collections[0].get_paths()[0].vertices[:, 1].min() == 1
+    assert synthetic.results({"a": [-1, 15, 900]}).summary()["low"].item() < -1
 
 
 @pytest.mark.parametrize("seeds", [10, 30])
@@ -112,7 +129,8 @@ def test_policies_that_never_arrive_are_counted_and_rank_last():
     lucky = by_agent(results.summary("greedy_length")).loc["lucky"]
     assert list(lucky[["rank", "mean", "missing"]]) == [2, 14, 11]
     assert np.isnan(lucky["median"])
-    assert list(results.summary()["never_arrived"]) == [11, 0]
+    for column in "greedy_never_arrived", "never_arrived":
+        assert list(results.summary()[column]) == [11, 0]
     row = results.compare("greedy_length").iloc[0]
     assert list(row[["agent", "pairs", "missing", "verdict"]]) == ["lucky", 1, 11, "worse"]
 

@@ -23,10 +23,8 @@ def own_axes():
     return Figure().subplots()
 
 
-# The interval is 6 ± 4.302653 * 4 / sqrt(3).
-@pytest.mark.parametrize(
-    ("band", "edges"), [("range", (2, 10)), ("interval", (-3.936551, 15.936551))]
-)
+# The interval is 6 ± 4.302653 * 4 / sqrt(3), and regret is never negative.
+@pytest.mark.parametrize(("band", "edges"), [("range", (2, 10)), ("interval", (0, 15.936551))])
 def test_curves_show_the_mean_and_its_band(band, edges):
     ax = synthetic.results({"a": [2, 6, 10]}, about={"band": band}).plot()
     np.testing.assert_allclose(ax.lines[0].get_xydata(), [[25, 3], [100, 6]])

@@ -78,8 +78,9 @@ def test_names_stay_text_in_spreadsheets(page):
     with page.with_name("summary.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [row["agent"] for row in rows] == [NAMES[0], "'=1+1", *NAMES[2:]]
-    assert float(rows[0]["low"]) < 0  # a negative number is not quoted
     assert rows[1]["low"] == ""
+    with page.with_name("comparison.csv").open(encoding="utf-8-sig") as file:
+        assert float(list(csv.DictReader(file))[-1]["low"]) < 0  # a number is not quoted
 
 
 def test_names_stay_text_in_the_terminal(awkward, capsys):

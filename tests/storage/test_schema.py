@@ -63,7 +63,8 @@ def test_nothing_is_guessed_from_names():
     assert set(results.summary()["measure"]) == {"regret"}
     assert results.stored.schema.environment_parameters == ["env_arms", "env_shuffle_every"]
     assert set(results.compare("time_to_act")["verdict"]) <= {"unclear", "lower"}
-    assert results.summary("time_to_act")["rank"].tolist() == [3, 2, 1]
+    assert results.summary("time_to_act")["rank"].isna().all()
+    assert results.summary("time_to_act", better="higher")["rank"].tolist() == [3, 2, 1]
     assert results.area().name == "area_under_regret"
 
 
