@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..settings.problems import Problem
 from ..simulation import Finished, Simulation
 from ..storage.manifest import versions
+from ..storage.store import Store
 from .pending import Chunk, PendingRuns
 from .pool import WorkerPool, one_blas_thread
 
@@ -26,7 +27,7 @@ _LEAST_CHUNKS_OUT = 256
 
 
 class Cluster(WorkerPool):
-    def __init__(self, pending: PendingRuns, address: str) -> None:
+    def __init__(self, pending: PendingRuns, store: Store, address: str) -> None:
         connect: Any = distributed.Client  # which has no annotations
         try:
             self.client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -36,7 +37,7 @@ class Cluster(WorkerPool):
         threads = sum(self.client.nthreads().values())
         if not threads:
             logging.getLogger("fastrl").warning("The cluster has no workers yet; waiting for them.")
-        super().__init__(pending, max(threads, 1))
+        super().__init__(pending, store, max(threads, 1))
 
     def work(self) -> None:
         try:
@@ -46,9 +47,9 @@ class Cluster(WorkerPool):
                 cause = error if type(error) is InputError else f"{type(error).__name__}: {error}"
                 advice = "Finished runs are kept; run the sweep again to go on."
                 message = f"the cluster at {self._address} failed: {cause}\n{advice}"
-                self.reports.put(InputError(message))
+                self.endings.put(InputError(message))
         else:
-            self.reports.put(None)
+            self.endings.put(None)
 
     def stop(self) -> None:
         if self.stopping:
@@ -72,11 +73,16 @@ class Cluster(WorkerPool):
             chunk, (results, seconds) = out.pop(task), task.result()
             chunk.cost.measure(seconds, len(chunk.seeds))
             self.progress += len(chunk.seeds)
-            for finished in results:
-                self.reports.put((chunk, finished))
             for following, chunk in itertools.islice(tasks, 1):
                 out[following] = chunk
                 done.add(following)
+            try:
+                with self.storing():
+                    for finished in results:
+                        self.keep(chunk, finished)
+            except Exception as error:  # which is no fault of the cluster's
+                self.endings.put(error)
+                return
 
     def _submitted(self) -> Iterator[tuple[Any, Chunk]]:
         plan = self.pending.plan

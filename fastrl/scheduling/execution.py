@@ -1,9 +1,7 @@
-"""Run a plan. Workers simulate; the calling thread stores results and listens for Ctrl-C."""
+"""Run a plan. Workers simulate and store; the calling thread listens for Ctrl-C."""
 
-import logging
 import queue
 import sys
-import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
@@ -24,14 +22,13 @@ from .progress import progress_bar
 from .threads import Threads
 
 _POLL_SECONDS = 0.05
-_GRACE_SECONDS = 0.3  # for workers to end their slices; one that is compiling is left behind
+_GRACE_SECONDS = 0.8  # for workers to end their slices; one that is compiling is left behind
 _JOBS = Parameter("jobs", Count, None)
 _MOST_JOBS = 1024
-_FAILED = "A run failed, and the others go on; the column `error` has each cause. The first: %s"
 
 
 class Interrupted(KeyboardInterrupt):
-    """The sweep was stopped by Ctrl-C or SIGTERM, after its finished runs were stored."""
+    """The sweep was stopped by Ctrl-C or SIGTERM, after its work was saved."""
 
 
 def count_workers(jobs: int | None) -> int:
@@ -68,10 +65,14 @@ def execute(
                 file=sys.stderr,
             )
         pending = PendingRuns(plan, missing)
+        if store.checkpoints:
+            store.checkpoints.keep_only(pending.to_do)
         if pending.size:
-            pool = _start_pool(pending, workers, cluster)
+            pool = _start_pool(pending, store, workers, cluster)
             with progress_bar(plan.spec.name, pending.size, progress) as show, one_blas_thread():
-                _collect(pool, store, show)
+                _watch_over(pool, store, show)
+            if store.checkpoints:  # A run that only a copy lacked was stored under another id.
+                store.checkpoints.keep_only(np.broadcast_to(False, plan.shape))
     for stage in plan.stages:
         stage.kept = None
     return Stored(store, plan)
@@ -88,51 +89,41 @@ def _open_store(
     return open_folder(out, plan)
 
 
-def _start_pool(pending: PendingRuns, workers: int, cluster: str | None) -> WorkerPool:
+def _start_pool(
+    pending: PendingRuns, store: Store, workers: int, cluster: str | None
+) -> WorkerPool:
     if cluster is None:
-        return Threads(pending, workers)
+        return Threads(pending, store, workers)
     from .cluster import Cluster
 
-    return Cluster(pending, cluster)
+    return Cluster(pending, store, cluster)
 
 
-def _collect(pool: WorkerPool, store: Store, show: Callable[[float], None]) -> None:
-    errors: list[str] = []
-
-    def take(seconds: float) -> bool:
-        """Store the next report, if one comes in time. Return whether more may follow."""
+def _watch_over(pool: WorkerPool, store: Store, show: Callable[[float], None]) -> None:
+    def has_ended(seconds: float) -> bool:
         try:
-            report = pool.reports.get(timeout=seconds)
+            error = pool.endings.get(timeout=seconds)
         except queue.Empty:
-            return True
-        if isinstance(report, BaseException):
-            raise report
-        for finished_runs in pool.pending.to_store(*report) if report else ():
-            store.add(finished_runs)
-            if not errors:
-                errors.extend(filter(None, finished_runs.errors))
-                if errors:
-                    logging.getLogger("fastrl").warning(_FAILED, errors[0])
-        return report is not None
+            return False
+        if error:
+            raise error
+        return True
 
     def watch(error: BaseException | None) -> None:
         if error:
-            pool.reports.put(error)
+            pool.endings.put(error)
 
     with deferred_signals() as signals:
         in_background(pool.work).add_done_callback(lambda work: watch(work.exception()))
         try:
-            while (running := take(_POLL_SECONDS)) and not signals:
+            while not (is_over := has_ended(_POLL_SECONDS)) and not signals:
                 store.save(only_if_due=True)
                 show(pool.progress)
             pool.stop()
-            deadline = time.monotonic() + _GRACE_SECONDS
-            while running and time.monotonic() < deadline:
-                running = take(_POLL_SECONDS)
+            if not is_over:
+                has_ended(_GRACE_SECONDS)
         finally:
-            pool.stop()
-            while not pool.reports.empty():  # so that no worker waits for room
-                pool.reports.get()
+            pool.close()
             store.save()
     show(pool.progress)
     if signals:

@@ -1,7 +1,8 @@
 """Cut the missing runs into chunks, as they are asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,13 @@ from ..settings.problems import Horizon, Problem
 from ..simulation import Finished, Simulation
 from ..storage.finished import FinishedRuns
 
+if TYPE_CHECKING:
+    from ..storage.checkpoints import Resumable
+
 # Long enough to hide the cost of setting a chunk up, and short enough to lose little in a crash.
 CHUNK_SECONDS = 0.25
 _CHUNK_BYTES = 256 * 2**20
-_CHUNK_POINTS = 2**16
+_CHUNK_POINTS = 2**19
 _SHARING_AGENTS = 32  # that draw one seed's contexts together
 _TILE_RUNS = 2**16
 
@@ -43,12 +47,17 @@ class Chunk:
     seeds: Ints  # positions in the plan's seeds
     problem: Problem
     cost: RunCost
+    checkpoint: "Resumable | None" = None  # that holds all of its runs
 
     def arguments(self, plan: Plan) -> tuple[list[Agent], Ints, Ints, Horizon]:
         """What a Simulation takes after the problem."""
         distinct, which = np.unique(self.agents, return_inverse=True)
         agents = [plan.agents[position].settings for position in distinct]
         return agents, which, plan.seeds[self.seeds], plan.stages[self.stage].horizon
+
+    def run_ids(self, plan: Plan) -> Ints:
+        keys = ids.setting_keys(plan.stages[self.stage].key, plan.agent_keys[self.agents])
+        return ids.run_ids(keys, plan.seeds[self.seeds])
 
     def start(self, plan: Plan) -> Simulation:
         return Simulation(self.problem, *self.arguments(plan))
@@ -72,12 +81,24 @@ class PendingRuns:
                 view[original] |= view[others].any(axis=0)
                 view[others] = False
         self.size = int(np.count_nonzero(self.to_do))
+        self._resumed: dict[int, list[Resumable]] = {}  # by stage
+
+    def resume(self, checkpoints: Iterable["Resumable"]) -> None:
+        """Give the runs of each checkpoint a chunk of their own, ahead of the others."""
+        for held in checkpoints:
+            places = held.stage, held.agents, held.seeds
+            if self.to_do[places].all():
+                self.to_do = self.to_do if self._resumed else self.to_do.copy()
+                self.to_do[places] = False
+                self._resumed.setdefault(held.stage, []).append(held)
 
     def chunks(self, workers: int) -> Iterator[Chunk]:
         fair_share = -(-self.size // workers)
         for index, stage in enumerate(self.plan.stages):
-            if self.to_do[index].any():
+            if index in self._resumed or self.to_do[index].any():
                 problem = stage.problem()
+                for held in self._resumed.get(index, ()):
+                    yield Chunk(index, held.agents, held.seeds, problem, RunCost(), held)
                 for group in stage.groups:
                     yield from self.group_chunks(index, problem, group, fair_share)
 

@@ -3,21 +3,36 @@
 import logging
 import threading
 import time
+from dataclasses import dataclass, replace
+from functools import partial
 
 from ..kernels.compiler.faithful.stopping import stop_loops
 from ..simulation import Simulation, prepare
+from ..storage.store import Store
 from .pending import Chunk, PendingRuns
 from .pool import WorkerPool
+
+CHECKPOINT_SECONDS = 50.0  # which leaves time to write within the minute
+_LAST_WORD_SECONDS = 0.2
+
+
+@dataclass
+class _Task:
+    chunk: Chunk
+    simulation: Simulation  # of all of its runs, or of a share
+    due: float  # when to save the next checkpoint
 
 
 class Threads(WorkerPool):
     """Workers take chunks of the pending runs. After the last, the busy share with the idle."""
 
-    def __init__(self, pending: PendingRuns, workers: int) -> None:
-        super().__init__(pending, min(workers, pending.size))
+    def __init__(self, pending: PendingRuns, store: Store, workers: int) -> None:
+        super().__init__(pending, store, min(workers, pending.size))
+        if store.checkpoints:
+            pending.resume(store.checkpoints.resumable())
         self._chunks = pending.chunks(self.workers)
         self._taking = threading.Lock()
-        self._shared: list[tuple[Chunk, Simulation]] = []
+        self._shared: list[_Task] = []
         self._idle = 0
         self._present = self.workers
 
@@ -29,10 +44,13 @@ class Threads(WorkerPool):
 
         fan_out(self._work_until_done, [number == 0 for number in range(self.workers)])
 
-    def stop(self) -> None:
-        super().stop()
+    def close(self) -> None:
+        """A loop that is stopped spoils its row, so that waits until no more can be stored."""
+        super().close()
         if self._present:  # Some worker has not ended.
             stop_loops()
+            with self.changed:  # so that it can say where it was
+                self.changed.wait_for(lambda: not self._present, _LAST_WORD_SECONDS)
 
     def _work_until_done(self, compile_ahead: bool) -> None:
         try:
@@ -40,16 +58,17 @@ class Threads(WorkerPool):
                 self._compile_ahead()
             while chunk := self._take():
                 began = time.perf_counter()
-                self._finish(chunk, chunk.start(self.pending.plan), began)
+                self._finish(self._start(chunk), began)
             while share := self._wait_for_share():
-                self._finish(*share, time.perf_counter())
+                self._finish(share, time.perf_counter())
         except BaseException as error:
-            self.reports.put(error)
+            self.endings.put(error)
         with self.changed:
             self._present -= 1
             last = self._present == 0
+            self.changed.notify_all()
         if last:
-            self.reports.put(None)
+            self.endings.put(None)
 
     def _compile_ahead(self) -> None:
         """Kernels compile one at a time, so the others may as well run what is ready meanwhile."""
@@ -63,34 +82,60 @@ class Threads(WorkerPool):
         with self._taking:
             return None if self.stopping else next(self._chunks, None)
 
-    def _wait_for_share(self) -> tuple[Chunk, Simulation] | None:
+    def _start(self, chunk: Chunk) -> _Task:
+        plan, checkpoints = self.pending.plan, self.store.checkpoints
+        due, simulation = time.monotonic() + CHECKPOINT_SECONDS, chunk.start(plan)
+        if chunk.checkpoint and checkpoints:
+            restore = partial(simulation.restore, chunk.checkpoint.runs)
+            if not checkpoints.load(chunk.checkpoint, restore):
+                with self.storing():
+                    checkpoints.drop(chunk.checkpoint.runs)
+                simulation = chunk.start(plan)
+        return _Task(chunk, simulation, due)
+
+    def _wait_for_share(self) -> _Task | None:
         with self.changed:
             self._idle += 1
             self.changed.notify_all()
             self.changed.wait_for(
                 lambda: self._shared or self._idle == self.workers or self.stopping
             )
-            if not self._shared or self.stopping:
+            if not self._shared:  # Even on a stop a share is taken, to be saved.
                 return None
             self._idle -= 1
             return self._shared.pop()
 
-    def _finish(self, chunk: Chunk, simulation: Simulation, began: float) -> None:
-        done = 0.0
-        while simulation.unfinished and not self.stopping:
+    def _finish(self, task: _Task, began: float) -> None:
+        chunk, simulation, done = task.chunk, task.simulation, 0.0
+        is_stopped = False
+        while simulation.unfinished and not is_stopped:
             before = simulation.progress
             finished = simulation.advance()
             advanced = simulation.progress - before
             done += advanced
-            if finished is not None:
-                self.reports.put((chunk, finished))
+            if self.stopping and simulation.stuck:
+                self._name_stuck(chunk, *simulation.stuck)
+            with self.storing():
+                if finished is not None:
+                    self.keep(chunk, finished)
+                if (is_stopped := self.stopping) or time.monotonic() >= task.due:
+                    self._save(task)
             with self.changed:
                 self.progress += advanced
-                if self._idle > len(self._shared) and (half := simulation.split()):
-                    self._shared.append((chunk, half))
+                is_wanted = self._idle > len(self._shared) and not self.stopping
+                if is_wanted and (half := simulation.split()):
+                    self._shared.append(replace(task, simulation=half))
                     self.changed.notify_all()
-        if self.stopping and simulation.stuck:
-            run, where = simulation.stuck
-            name = self.pending.plan.agents[chunk.agents[run]].name
-            logging.getLogger("fastrl").warning("A run of %s was stuck: %s", name, where)
         chunk.cost.measure(time.perf_counter() - began, done)
+
+    def _save(self, task: _Task) -> None:
+        began, plan, checkpoints = time.monotonic(), self.pending.plan, self.store.checkpoints
+        if checkpoints and len(begun := task.simulation.begun()):
+            ids, seeds = task.chunk.run_ids(plan), plan.seeds[task.chunk.seeds]
+            checkpoints.save(ids[begun], seeds[begun], partial(task.simulation.save, ids))
+        # However slow the disk, most of the time goes to the runs.
+        task.due = began + max(CHECKPOINT_SECONDS, 4 * (time.monotonic() - began))
+
+    def _name_stuck(self, chunk: Chunk, run: int, where: str) -> None:
+        name = self.pending.plan.agents[chunk.agents[run]].name
+        logging.getLogger("fastrl").warning("A run of %s was stuck: %s", name, where)

@@ -20,6 +20,7 @@ FASTEST_CACHE = 32 * 1024  # bytes; runs that take turns should fit in it togeth
 class BanditCohort(Cohort):
     ending_names, counted = driver.ENDINGS, OPTIMAL_SHARE
     built_in_curves = REGRET, REWARD, OPTIMAL_SHARE
+    stepping = staticmethod(driver.advance)
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -27,7 +28,13 @@ class BanditCohort(Cohort):
         self.queue = np.stack([self.addresses[order], order])
         fitting = FASTEST_CACHE // self.states[0].template.nbytes
         self.interleaved = max(min(INTERLEAVED, fitting), 1)
-        self.steps = 0
+
+    def begun(self) -> Ints:
+        return self.queue[1, : self.unfinished if self.steps else 0]
+
+    def resume_at(self, steps: int) -> bool:
+        self.steps = self.steps or steps
+        return 0 < steps == self.steps < self.horizon.length
 
     @staticmethod
     def assemble(problem: BanditProblem, agent: Any, unit: str) -> driver.Run:

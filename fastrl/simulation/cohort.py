@@ -2,8 +2,8 @@
 
 import copy
 import time
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,8 @@ class Cohort:
     ending_names: tuple[str, ...]  # the totals that the driver writes before the means
     counted: Measure  # the curve of the amount that the driver gives its tally
     built_in_curves: tuple[Measure, ...]
+    stepping: ClassVar[Callable[..., Any]]  # the driver, which decides what a row means
+    steps = 0  # that every run has taken, if they move in step
 
     def __init__(
         self,
@@ -100,6 +102,14 @@ class Cohort:
         return np.sort(finished)
 
     def _call(self, kernel: Entry) -> Ints:
+        raise NotImplementedError
+
+    def begun(self) -> Ints:
+        """The numbers of the unfinished runs whose rows hold any work."""
+        raise NotImplementedError
+
+    def resume_at(self, steps: int) -> bool:
+        """Take it that all the runs have begun. Return whether they can be at ``steps``."""
         raise NotImplementedError
 
     def agent_of(self, number: int) -> Any:

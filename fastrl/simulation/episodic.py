@@ -29,11 +29,19 @@ BETWEEN_TRIALS = 2**18  # steps
 class EpisodicCohort(Cohort):
     ending_names, counted = driver.ENDINGS, LENGTH
     built_in_curves = LENGTH, RETURN
+    stepping = staticmethod(driver.advance)
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         numbers = np.arange(len(self.addresses))
         self.queue = np.stack([self.addresses, numbers, np.zeros_like(numbers)])
+
+    def begun(self) -> Ints:
+        return np.extract(self.queue[2], self.queue[1])
+
+    def resume_at(self, steps: int) -> bool:
+        self.queue[2] = True
+        return True
 
     @staticmethod
     def assemble(problem: EpisodicProblem, agent: Any, unit: str) -> driver.Run:

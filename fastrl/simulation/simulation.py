@@ -4,7 +4,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import BinaryIO, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..kernels.compiler.faithful.stopping import Stuck
 from ..kernels.compiler.rows import Template
 from ..settings import Agent
 from ..settings.problems import Horizon, Problem
-from . import families
+from . import families, resuming
 from .cohort import Cohort, Columns
 
 
@@ -23,6 +23,10 @@ class Finished:
     errors: list[str | None]
     totals: Columns
     curves: Columns
+
+    @property
+    def first_error(self) -> str | None:
+        return next(filter(None, self.errors), None)
 
 
 class Simulation:
@@ -93,6 +97,19 @@ class Simulation:
             cohort.split() for cohort in self._cohorts if cohort.unfinished > 1
         ]
         return other
+
+    def begun(self) -> Ints:
+        """The positions of the unfinished runs that have any work to lose."""
+        positions = (cohort.positions[cohort.begun()] for cohort in self._cohorts)
+        return np.concatenate([np.empty(0, np.int64), *positions])
+
+    def save(self, ids: Ints, stream: BinaryIO) -> None:
+        """Write the runs that have begun, run i under ``ids[i]``."""
+        resuming.write(self._cohorts, ids, stream)
+
+    def restore(self, ids: Ints, stream: BinaryIO) -> None:
+        """Take up all the runs from what `save` wrote. After a ValueError it is of no more use."""
+        resuming.read(self._cohorts, ids, stream)
 
     def _cohort(self, members: Sequence[tuple[Template, Ints]]) -> Cohort:
         kind = families.COHORTS[self._problem.family]

@@ -5,8 +5,10 @@ import functools
 import itertools
 import os
 import re
+import secrets
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -19,6 +21,7 @@ from ..errors import InputError
 T = TypeVar("T")
 
 FORMAT = 2
+_DRAFT = ".writing"
 PART = re.compile(r"\d{6,}\.parquet")
 # What file managers and sync programs call a copy, but not macOS's "._000001.parquet".
 PART_OR_COPY = re.compile(r"(?!\.).*?(\d{6,}).*\.parquet")
@@ -83,19 +86,25 @@ def count_runs(part: OpenPart) -> int:
 
 def write_part(path: Path, table: pa.Table, runs: int) -> str:
     """Return its seal."""
-    sink = pa.BufferOutputStream()
-    is_curves = path.parent.name == "curves"
+    content, seal = encode_part(path.parent.name, table, runs)
+    replace(path, content, path.parents[1])
+    return seal
+
+
+def encode_part(kind: str, table: pa.Table, runs: int) -> tuple[memoryview, str]:
+    """The content of a file for runs/ or curves/, and its seal."""
+    sink, options = pa.BufferOutputStream(), {}
     table = table.replace_schema_metadata()
-    with pq.ParquetWriter(
-        sink,
-        table.schema,
-        write_page_checksum=True,
-        use_dictionary=["run", "t"] if is_curves else True,
-        write_statistics=["run", "t"] if is_curves else True,
-    ) as writer:
+    if kind == "curves":  # LZ4 finds the repeats in the keys sooner than a dictionary does.
+        keys = ["run", "t"]
+        codecs = {name: "lz4" if name in keys else "snappy" for name in table.column_names}
+        options = {"use_dictionary": False, "write_statistics": keys, "compression": codecs}
+    with pq.ParquetWriter(sink, table.schema, write_page_checksum=True, **options) as writer:
         writer.write_table(table)
         writer.add_key_value_metadata({"runs": str(runs), "checksum": _BLANK_SEAL})
-    return _write_sealed(path, bytearray(sink.getvalue()))
+    content = memoryview(sink.getvalue()).cast("B")
+    footer = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+    return content, _seal(content, footer)
 
 
 def read_record(path: Path, kind: type[T]) -> T | None:
@@ -108,8 +117,9 @@ def read_record(path: Path, kind: type[T]) -> T | None:
 
 
 def write_record(path: Path, kind: type[T], record: T) -> None:
-    content = _with_seal(kind).dump_json((record, _BLANK_SEAL.decode()))
-    _write_sealed(path, bytearray(content))
+    content = memoryview(bytearray(_with_seal(kind).dump_json((record, _BLANK_SEAL.decode()))))
+    _seal(content)
+    replace(path, content, path.parents[1])
 
 
 @functools.cache
@@ -117,18 +127,35 @@ def adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def replace(path: Path, content: bytes | bytearray, root: Path) -> None:
+def replace(path: Path, content: bytes | memoryview, root: Path) -> None:
     """After a crash or a power cut, ``path`` has all of its old content or all of the new."""
-    temporary = root / ".writing"  # outside runs/ and curves/, where other readers would meet it
-    path.parent.mkdir(exist_ok=True)
+    with draft(content, root) as written:
+        put(written, path)
+
+
+@contextmanager
+def draft(content: bytes | memoryview, root: Path) -> Iterator[Path]:
+    """A synced file, outside runs/ and curves/, where other readers would meet it."""
+    path = root / f"{_DRAFT}-{secrets.token_hex(8)}"
     try:
-        with temporary.open("wb") as file:
+        with path.open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        yield path
     finally:
-        temporary.unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
+
+
+def clear_drafts(root: Path) -> None:
+    """Remove those that a crash left."""
+    for path in root.glob(f"{_DRAFT}*"):
+        path.unlink()
+
+
+def put(written: Path, path: Path) -> None:
+    path.parent.mkdir(exist_ok=True)
+    written.replace(path)
     with suppress(OSError):  # not every system can sync a folder
         descriptor = os.open(path.parent, os.O_RDONLY)
         try:
@@ -155,11 +182,11 @@ def _with_seal(kind: Any) -> TypeAdapter[Any]:
     return adapter(tuple[kind, str])
 
 
-def _write_sealed(path: Path, content: bytearray) -> str:
-    digits = _seal_position(content)
-    content[digits] = _checksum(content, digits)
-    replace(path, content, path.parents[1])
-    return content[digits].decode()
+def _seal(content: memoryview, first: int = 0) -> str:
+    """Fill in the blank seal, which lies after byte ``first``."""
+    digits = _seal_position(bytes(content[first:]), first)
+    content[digits] = checksum = _checksum(content, digits)
+    return checksum.decode()
 
 
 def _valid_seal(content: bytes) -> str:
@@ -167,11 +194,11 @@ def _valid_seal(content: bytes) -> str:
     return content[digits].decode() if content[digits] == _checksum(content, digits) else ""
 
 
-def _seal_position(content: bytes | bytearray) -> slice:
-    start = content.rfind(_SEAL) + len(_SEAL)
+def _seal_position(content: bytes, offset: int = 0) -> slice:
+    start = offset + content.rfind(_SEAL) + len(_SEAL)
     return slice(start, start + 8)
 
 
-def _checksum(content: bytes | bytearray, digits: slice) -> bytes:
+def _checksum(content: bytes | memoryview, digits: slice) -> bytes:
     view = memoryview(content)
     return b"%08x" % zlib.crc32(view[digits.stop :], zlib.crc32(view[: digits.start]))

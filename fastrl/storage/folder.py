@@ -1,11 +1,10 @@
 """Results in a folder: reading them, and adding to them."""
 
 import errno
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -13,22 +12,18 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from . import files, reading
+from .checkpoints import Checkpoints
 from .history import MARKER, History, holds_results, write_marker
 from .index import RunIndex
-from .ledger import Ledger, digest, make_entry
+from .ledger import Ledger
 from .manifest import describe
 from .repair import Repair
+from .writing import Writer
 
 if TYPE_CHECKING:
     from ..planning.plan import Plan
     from .finished import FinishedRuns
 
-_SAVE_SECONDS = 1.0
-_MOST_UNSAVED_POINTS = 2**19
-# The newest part is written again, with the new runs added, until it is this large. So a slow
-# sweep does not leave a file per run, and no reader ever meets a run twice.
-_PART_POINTS = 2**17
-_PART_RUNS = 2**13
 # What systems leave in any folder, besides hidden files.
 _LITTER = {"desktop.ini", "thumbs.db", "ehthumbs.db", "icon\r", "lost+found", "@eadir"}
 
@@ -41,13 +36,10 @@ class Folder:
         self.index = index
         self.shows_everything = everything
         self.how_to_go_on = f"Finished runs are in {folder}. Run the same sweep again to go on."
-        self.ledger: Ledger | None = None  # while a sweep holds the folder
+        self.writer: Writer | None = None  # these two only while a sweep holds the folder
+        self.checkpoints: Checkpoints | None = None
         self._root = folder.absolute()
         self._described_to = described_to
-        self._part: _Part | None = None  # the newest, while it has room
-        self._unsaved: list[FinishedRuns] = []
-        self._unsaved_points = 0
-        self._saved_at = time.monotonic()
 
     def run_tables(self) -> Iterator[pa.Table]:
         with _explaining("read", self.folder):
@@ -62,64 +54,14 @@ class Folder:
             yield from reading.curve_tables(self._root, self.index, self.shows_everything, measures)
 
     def add(self, finished: "FinishedRuns") -> None:
-        self._unsaved.append(finished)
-        self._unsaved_points += len(finished.runs) * len(finished.points)
+        assert self.writer is not None
+        with _explaining("write to", self.folder):
+            self.writer.add(finished)
 
     def save(self, only_if_due: bool = False) -> None:
-        waited = time.monotonic() - self._saved_at
-        due = waited >= _SAVE_SECONDS or self._unsaved_points >= _MOST_UNSAVED_POINTS
-        if not self._unsaved or (only_if_due and not due):
-            return
-        self._saved_at = time.monotonic()
-        unsaved, self._unsaved, self._unsaved_points = self._unsaved, [], 0
-        runs = self.index.label(pa.concat_tables(map(self.index.runs_table, unsaved)))
-        curves = pa.concat_tables(map(self.index.curves_table, unsaved))
-        assert self.ledger is not None
+        assert self.writer is not None
         with _explaining("write to", self.folder):
-            curves_digest = digest(curves, "t", self.index.curves)
-            part = self._part and _lengthened(self._part, runs, curves, curves_digest)
-            if part is None:
-                path = self._root / "runs" / self.ledger.next_name()
-                part = _Part(path, runs, curves, curves_digest).written()
-            entry = make_entry(part.runs, self.index, part.curves_digest, part.curves_seal)
-            self.ledger.entries[part.path.name] = entry
-            with suppress(PermissionError):  # A reader on Windows. The ledger may lag behind.
-                self.ledger.save()
-        is_full = len(part.curves) >= _PART_POINTS or len(part.runs) >= _PART_RUNS
-        self._part = None if is_full or not only_if_due else part
-
-
-class _Part(NamedTuple):
-    path: Path  # of its runs
-    runs: pa.Table
-    curves: pa.Table
-    curves_digest: int
-    curves_seal: str = ""
-
-    def written(self) -> "_Part":
-        seal = self.write_curves()
-        files.write_part(self.path, self.runs, len(self.runs))  # which commits both
-        return self._replace(curves_seal=seal)
-
-    def write_curves(self) -> str:
-        finished = self.runs["error"].null_count
-        return files.write_part(files.curves_file(self.path), self.curves, finished)
-
-
-def _lengthened(part: _Part, runs: pa.Table, curves: pa.Table, curves_digest: int) -> _Part | None:
-    """None if a reader has one of its files open, which on Windows keeps it from being replaced."""
-    longer = _Part(
-        part.path,
-        pa.concat_tables([part.runs, runs]),
-        pa.concat_tables([part.curves, curves]),
-        (part.curves_digest + curves_digest) % 2**64,
-    )
-    try:
-        return longer.written()
-    except PermissionError:
-        with suppress(PermissionError):  # The curves are then the file that is open, and unchanged.
-            part.write_curves()
-        return None
+            self.writer.save(only_if_due)
 
 
 def read_folder(folder: Path, everything: bool = False) -> Folder:
@@ -178,15 +120,17 @@ def open_folder(folder: Path, plan: "Plan") -> Iterator[tuple[Folder, NDArray[np
     with lock:
         with _explaining("write to", folder):
             holds_results(folder)  # which refuses a later format
+            files.clear_drafts(folder)
             write_marker(folder)
             repair = Repair(folder.absolute(), describe(plan))
             index, missing = repair.begin()
-        store = Folder(folder, index)
-        store.ledger = repair.ledger
+            store = Folder(folder, index)
+            store.checkpoints = Checkpoints(folder.absolute(), index)
+        store.writer = Writer(repair.ledger, index, store.checkpoints.drop)
         try:
             yield store, missing
         finally:
-            store.ledger = None
+            store.writer = store.checkpoints = None
             if repair.redoes_curves:  # The rows that had lost them can go now.
                 with _explaining("write to", folder):
                     repair.mend_all(retry=False)

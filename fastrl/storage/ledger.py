@@ -15,8 +15,6 @@ from . import files
 from .files import DamagedFile
 from .index import RunIndex
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-
 
 class Entry(NamedTuple):
     sweeps: tuple[int, ...]  # that first had its settings; none if some run has no manifest
@@ -138,15 +136,20 @@ def id_sum(ids: Ints) -> int:
 
 def digest(table: pa.Table, key: str, measures: Iterable[str]) -> int:
     """A checksum of the numbers, whatever the rows' order, the types and the empty columns."""
-    runs, keys = (table[name].to_numpy().astype(np.uint64) for name in ("run", key))
-    rows = _mixed(runs + keys * _MIXER)
-    total = int(rows.sum())
-    for name in set(measures).intersection(table.column_names):
+    from ..kernels.numerics.checksums import sum_cells  # Most reading needs no compiler.
+
+    def numbers(name: str, kind: type) -> np.ndarray:
+        return np.ascontiguousarray(table[name].to_numpy(), kind)
+
+    runs, keys = numbers("run", np.int64), numbers(key, np.int64)
+    present = set(measures).intersection(table.column_names)
+    rows, total = None, 0
+    for name in present:
         if table[name].null_count < len(table):
-            values = table[name].to_numpy().astype(np.float64, copy=False)
-            cells = np.sum(_mixed(values.view(np.uint64) ^ rows), where=~np.isnan(values))
-            total += int(cells) * (2 * zlib.crc32(name.encode()) + 1)
-    return total % 2**64
+            rows, cells = sum_cells(runs, keys, numbers(name, np.float64))
+            total += cells * (2 * zlib.crc32(name.encode()) + 1)
+    total += sum_cells(runs, keys, np.zeros(len(runs)))[0] if rows is None else rows
+    return int(total % 2**64)
 
 
 def _results_digest(runs: pa.Table, index: RunIndex, count: int | None = None) -> int:
@@ -154,12 +157,6 @@ def _results_digest(runs: pa.Table, index: RunIndex, count: int | None = None) -
         runs.filter(runs["error"].is_null()) if runs["error"].null_count < len(runs) else runs
     )
     return digest(finished[:count], "seed", index.totals)
-
-
-def _mixed(words: np.ndarray) -> np.ndarray:
-    words ^= words >> np.uint64(32)
-    words *= _MIXER
-    return words
 
 
 def _are_the_runs(table: pa.Table, entry: Entry | None, index: RunIndex) -> bool:

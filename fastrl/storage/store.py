@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from ..planning.plan import Plan
+    from .checkpoints import Checkpoints
     from .finished import FinishedRuns
     from .index import RunIndex
 
@@ -30,7 +31,11 @@ class Store(Protocol):
     @property
     def index(self) -> RunIndex: ...
 
-    def add(self, finished: FinishedRuns) -> None: ...
+    @property
+    def checkpoints(self) -> Checkpoints | None: ...
+
+    def add(self, finished: FinishedRuns) -> None:
+        """Any thread may call this, and may be kept for a write."""
 
     def save(self, only_if_due: bool = False) -> None: ...
 
@@ -42,7 +47,7 @@ class Store(Protocol):
 class Memory:
     """Keeps the kernels' arrays, and makes no table until one is asked for."""
 
-    folder = None
+    folder = checkpoints = None
     shows_everything = False
     how_to_go_on = "Nothing was stored; give a folder as `out` to keep finished runs."
 

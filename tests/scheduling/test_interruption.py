@@ -64,8 +64,8 @@ def test_ctrl_c_in_python_stores_finished_runs_and_restores_the_handler(tmp_path
 HASTY_COMMAND = """
 from fastrl import cli
 from fastrl.scheduling import pending
-from fastrl.storage import folder
-folder._SAVE_SECONDS = pending.CHUNK_SECONDS = 0.005
+from fastrl.storage import writing
+writing._SAVE_SECONDS = pending.CHUNK_SECONDS = 0.005
 cli.main()
 """
 

@@ -113,7 +113,7 @@ def test_many_cheap_runs_share_few_jobs_of_bounded_size(simulated, monkeypatch):
     monkeypatch.setattr(pending, "CHUNK_SECONDS", 1e9)
     runs = fastrl.sweep(bandits(seeds=70_000, steps=4), jobs=1).runs
     assert runs["run"].nunique() == sum(simulated) == 140_000
-    assert len(simulated) < 20 and max(simulated) <= 2**15
+    assert len(simulated) < 20 and max(simulated) <= 2**16
 
 
 def test_an_idle_worker_takes_over_part_of_a_long_job(monkeypatch):

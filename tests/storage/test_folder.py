@@ -16,7 +16,7 @@ from filelock import FileLock
 import fastrl
 from fastrl.errors import InputError
 from fastrl.simulation import Simulation
-from fastrl.storage import folder
+from fastrl.storage import writing
 from fastrl.storage.folder import read_folder
 from fastrl.storage.stored import Stored
 from tests.helpers import assert_same, bandits
@@ -181,7 +181,7 @@ def test_failed_runs_are_recorded_and_tried_again(tmp_path, monkeypatch, simulat
 
 
 def test_frequent_saves_grow_one_part(tmp_path, monkeypatch, simulated):
-    monkeypatch.setattr(folder, "_SAVE_SECONDS", 0)
+    monkeypatch.setattr(writing, "_SAVE_SECONDS", 0)
     spec = bandits(environment={"kind": "bernoulli", "arms": list(range(2, 12))})
     assert len(fastrl.sweep(spec, tmp_path).runs) == 60
     assert len(simulated) >= 10 and len(list(tmp_path.glob("runs/*"))) == 1
@@ -196,7 +196,7 @@ class Killed(BaseException):
 @pytest.mark.slow
 def test_a_stop_at_any_write_loses_nothing_stored(tmp_path, monkeypatch, fault, is_damaged):
     """The sweep brings a new column, renames old runs, and saves three times."""
-    monkeypatch.setattr(folder, "_SAVE_SECONDS", 0)
+    monkeypatch.setattr(writing, "_SAVE_SECONDS", 0)
     agents = {"kind": "epsilon-greedy", "epsilon": 0.2}, {"kind": "ucb1"}
     spec = bandits(*agents, environment={"kind": "bernoulli", "arms": [2, 3, 4]})
     expected, start = fastrl.sweep(spec), tmp_path / "start"
@@ -300,7 +300,7 @@ def test_a_later_format_is_refused(tmp_path, name):
 
 @pytest.mark.parametrize("held", [["runs"], ["curves"], ["runs", "curves"]])
 def test_a_reader_on_windows_does_not_stop_the_sweep(tmp_path, monkeypatch, held):
-    monkeypatch.setattr(folder, "_SAVE_SECONDS", 0)
+    monkeypatch.setattr(writing, "_SAVE_SECONDS", 0)
     spec = bandits(environment={"kind": "bernoulli", "arms": [2, 3, 4]})
     replace, open_files = Path.replace, [tmp_path / table / "000001.parquet" for table in held]
 
