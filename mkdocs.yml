@@ -7,6 +7,7 @@ nav:
   - Sweeps:
       - first-sweep.md
       - sweep-files.md
+      - tuning.md
       - results.md
       - large-sweeps.md
       - clusters.md

@@ -7,11 +7,12 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from . import agents, envs, parts, rationality
-    from .api import load, run, sweep
+    from .api import load, run, sweep, tune
     from .live_agents.making import live, load_agent
     from .live_agents.tracing import trace
     from .results import Results
     from .settings.parameters import File
+    from .tuning.tuned import TunedResults
     from .user_code.bases import BanditAgent, BanditEnvironment, EpisodicAgent, EpisodicEnvironment
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "File",
     "InputError",
     "Results",
+    "TunedResults",
     "agents",
     "envs",
     "live",
@@ -32,6 +34,7 @@ __all__ = [
     "run",
     "sweep",
     "trace",
+    "tune",
 ]
 
 # Imported on first use: Numba and pandas take most of a second, and not every command needs them.
@@ -41,7 +44,8 @@ _HOMES = {
     "live_agents.making": ("live", "load_agent"),
     "live_agents.tracing": ("trace",),
     "settings.parameters": ("File",),
-    "api": ("load", "run", "sweep"),
+    "api": ("load", "run", "sweep", "tune"),
+    "tuning.tuned": ("TunedResults",),
 }
 
 

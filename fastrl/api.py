@@ -1,5 +1,6 @@
-"""``fastrl.sweep``, ``fastrl.run`` and ``fastrl.load``."""
+"""``fastrl.sweep``, ``run``, ``tune`` and ``load``."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +11,9 @@ from .results import Results
 from .settings.declared import Declared
 from .settings.declared import DeclaredAgent as Agent
 from .settings.declared import DeclaredEnvironment as Environment
-from .storage.stored import Stored
+from .settings.measures import Direction
+from .tuning import tuned
+from .tuning.tuned import BUDGET, CONFIRM, TunedResults
 
 if TYPE_CHECKING:
     from .planning.plan import Plan
@@ -52,8 +55,10 @@ def run_plan(
     plan: "Plan", out: Path | None, jobs: int | None, cluster: str | None, progress: bool | None
 ) -> Results:
     """The second half of `sweep`, for a caller that checks several sweeps before running any."""
-    from .scheduling.execution import execute
+    from .scheduling.execution import execute, print_notes
 
+    if progress:
+        print_notes(plan)
     return Results(execute(plan, out, jobs, cluster, progress))
 
 
@@ -95,16 +100,58 @@ def run(
     return sweep(spec, out, jobs, cluster=cluster, progress=progress)
 
 
+def tune(
+    spec: SpecLike,
+    out: Folder | None = None,
+    jobs: int | None = None,
+    budget: int = BUDGET,
+    confirm: int = CONFIRM,
+    measure: str | None = None,
+    *,
+    better: Direction | None = None,
+    one_setting: bool = False,
+    attempt: int = 0,
+    overrides: Iterable[str] = (),
+    cluster: str | None = None,
+    progress: bool | None = None,
+) -> TunedResults:
+    """Search each agent block's ranges and lists, and run its winner on fresh seeds.
+
+    ``spec``, ``out``, ``jobs``, ``overrides``, ``cluster`` and ``progress`` are as in ``sweep``.
+    The winners are also written to ``best.toml`` in ``out``.
+
+    Args:
+        budget: The most runs of the search, for each agent block in each environment.
+        confirm: How many seeds each winner then runs. The sweep's own ``seeds`` are not used.
+        measure: The result column or curve to tune by; by default each environment's usual one.
+        better: "lower" or "higher", for a measure that does not say.
+        one_setting: Whether each agent gets one setting for all the environments.
+        attempt: Each number gives an independent tuning, on seeds of its own.
+
+    Raises:
+        InputError: If the sweep has a mistake. All of it is checked before any run starts.
+    """
+    from .tuning.options import Options
+    from .tuning.tuning import Tuning
+
+    options = Options(budget, confirm, measure, better, one_setting, attempt)
+    tuning = Tuning(read_spec(spec, None, overrides), options, in_memory=out is None)
+    results = tuning.run(None if out is None else Path(out).expanduser(), jobs, cluster, progress)
+    for notice in results.edges:
+        logging.getLogger("fastrl").warning("%s", notice)
+    return results
+
+
 def load(out: Folder, all: bool = False) -> Results:
     """Read the results in a folder. This runs none of the sweep's code.
+
+    A folder that ``tune`` last wrote to gives ``TunedResults``.
 
     Args:
         out: The folder that a sweep wrote to.
         all: Whether to read every sweep run there, and not only the latest.
     """
-    from .storage.folder import read_folder
-
-    return Results(Stored(read_folder(Path(out).expanduser(), everything=all)))
+    return tuned.load(Path(out).expanduser(), everything=all)
 
 
 def _blocks(given: Declared | Iterable[Declared] | Mapping[str, Declared]) -> list[Any]:

@@ -48,7 +48,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
         if language == "python" and not title:
             exec(compile(text, str(page), "exec"), namespace)
         elif language == "toml":
-            assert fastrl.sweep(title or tomllib.loads(text)).runs.error.isna().all()
+            if f"$ fastrl tune {title}" not in page.read_text(encoding="utf-8"):
+                assert fastrl.sweep(title or tomllib.loads(text)).runs.error.isna().all()
         elif language == "console":
             for line in re.findall(r"^\$ (.*)", text, re.MULTILINE):
                 command(line)

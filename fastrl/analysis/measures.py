@@ -167,6 +167,9 @@ def _defaults(runs: pd.DataFrame, schema: Schema) -> list[Measure]:
         strict=True,
     ):
         environment = schema.environments[name]
+        if environment.judged_by in schema.totals:  # as when a tuning names its measure
+            defaults.append(schema.totals[environment.judged_by])
+            continue
         if environment.judged_by:
             curve = schema.curves[environment.judged_by]
         elif environment.family == "bandit":

@@ -17,6 +17,7 @@ from .listing import list_all
 from .report import report
 from .reproduce import reproduce
 from .sweep import sweep
+from .tune import tune
 
 app = typer.Typer(
     help="Fast parameter sweeps of reinforcement learners and bandits.",
@@ -46,6 +47,7 @@ def _options(
 
 
 app.command()(sweep)
+app.command()(tune)
 app.command("list")(list_all)
 app.command()(report)
 app.command()(reproduce)

@@ -7,15 +7,14 @@ from typing import Annotated
 import typer
 
 from .exits import SOME_RUNS_FAILED, stopping_cleanly
+from .options import Jobs
 
 
 def reproduce(
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Holds a folder for each preset, and the claims.")
     ] = Path("results"),
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Cores to use; by default all that it may.")
-    ] = None,
+    jobs: Jobs = None,
     seeds: Annotated[
         int | None,
         typer.Option(metavar="N", min=1, help="Only seeds 0 to N - 1, for a quick look."),

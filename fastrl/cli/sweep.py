@@ -1,7 +1,5 @@
 """fastrl sweep: run sweep files and presets."""
 
-import math
-from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,10 +8,11 @@ import typer
 from ..errors import InputError
 from ..text import counted
 from .exits import SOME_RUNS_FAILED, stopping_cleanly
+from .options import Cluster, DryRun, Figures, Jobs, Overrides
+from .output import present, print_cost
 
 if TYPE_CHECKING:
     from ..planning.plan import Plan
-    from ..results import Results
 
 
 # With no arguments: each preset, and the number of seeds if not its own.
@@ -39,25 +38,12 @@ def sweep(
             help="The sweep's folder, by default results/<name>; with several, their parent.",
         ),
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Cores to use; by default all that it may.")
-    ] = None,
+    jobs: Jobs = None,
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Run seeds 0 to N - 1.")] = None,
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="KEY=VALUE",
-            help="Change the sweep: steps=1000, defaults.batch=20 or <block's name>.aleph=0.6.",
-        ),
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only print the runs, time and space to expect.")
-    ] = False,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
-    figures: Annotated[bool, typer.Option(help="Draw figures into <DIR>/figures.")] = True,
+    overrides: Overrides = None,
+    dry_run: DryRun = False,
+    cluster: Cluster = None,
+    figures: Figures = True,
 ) -> None:
     """Run sweeps, or the runs that their folders still lack, and summarise them."""
     with stopping_cleanly():
@@ -84,40 +70,14 @@ def sweep(
                 _preview(plan, folder, jobs)
             else:
                 results = run_plan(plan, folder, jobs, cluster, progress=True)
-                failed += _present(results, folder, figures)
+                failed += present(results, folder, figures)
         if not sweeps and seeds is None and not dry_run:
             typer.echo(_THE_REST.format(out=f" --out {out / 'linsrs'}" if out else ""))
     if failed:
         raise typer.Exit(SOME_RUNS_FAILED)
 
 
-def _present(results: "Results", folder: Path, figures: bool) -> int:
-    """Print the summary and draw the figures. Return how many runs failed."""
-    from ..reports.terminal import print_summary
-
-    print_summary(results.stored)
-    typer.echo(f"Results: {folder}")
-    errors = results.runs["error"].dropna()
-    if figures and len(errors) < len(results.runs):
-        from ..figures.drawing import save_figures
-
-        for path in save_figures(results.stored, folder / "figures"):
-            typer.echo(f"Figure: {path}")
-    if len(errors):
-        first = results.runs.loc[errors.index[:1]].iloc[0]
-        typer.echo(
-            f"{len(errors):,} of {len(results.runs):,} runs failed, and will be tried again next"
-            f" time. The first is {first['agent']} with seed {first['seed']}: {first['error']}",
-            err=True,
-        )
-    return len(errors)
-
-
 def _preview(plan: "Plan", folder: Path, jobs: int | None) -> None:
-    from rich.filesize import decimal
-
-    from ..interrupts import interruptibly
-    from ..scheduling.estimate import estimate
     from ..scheduling.execution import count_workers, print_notes
     from ..scheduling.pending import PendingRuns
     from ..storage.folder import preview_missing
@@ -134,8 +94,4 @@ def _preview(plan: "Plan", folder: Path, jobs: int | None) -> None:
     typer.echo(f"  to do: {to_do:,} ({total - to_do:,} already in {folder})")
     if to_do:
         pending = PendingRuns(plan, missing)
-        cost = interruptibly(lambda: estimate(pending))
-        cores = min(workers, pending.size)
-        seconds = math.ceil(min(cost.core_seconds / cores, timedelta.max.days * 86400))
-        typer.echo(f"  time:  about {timedelta(seconds=seconds)} on {counted(cores, 'core')}")
-        typer.echo(f"  disk:  up to about {decimal(cost.disk_bytes)}")
+        print_cost(pending, pending.size, workers)

@@ -1,6 +1,6 @@
 """The values that one key of a block stands for: one, a list or a range."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass
 from pathlib import Path
 from typing import Any
@@ -82,13 +82,16 @@ def read_axis(parameter: Parameter, given: Any, folder: Path) -> list[Any] | Ran
     return [parameter.check(item, folder) for item in given]
 
 
-def sobol(ranges: list[Range], samples: int) -> list[tuple[Any, ...]]:
+def sobol(axes: Sequence[list[Any] | Range], samples: int) -> list[tuple[Any, ...]]:
     """The first ``samples`` points of the Sobol sequence, so a larger sample holds a smaller."""
     from scipy.stats import qmc
 
     # Unscrambled, the points do not depend on a generator that might change between versions.
-    shares = qmc.Sobol(len(ranges), scramble=False).random_base2((samples - 1).bit_length())
-    columns = [span.at(shares[:samples, axis]) for axis, span in enumerate(ranges)]
+    shares = qmc.Sobol(len(axes), scramble=False).random_base2((samples - 1).bit_length())
+    columns = [
+        axis.at(along) if isinstance(axis, Range) else [axis[int(s * len(axis))] for s in along]
+        for axis, along in zip(axes, shares[:samples].T, strict=True)
+    ]
     return list(zip(*columns, strict=True))
 
 

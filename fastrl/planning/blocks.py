@@ -64,7 +64,11 @@ class Block(Generic[S]):
         return {key: axis for key, axis in axes if isinstance(axis, Range)}
 
 
-def read_blocks(spec: Spec) -> tuple[list[Block[Environment]], list[Block[Agent]]]:
+Blocks = tuple[list[Block[Environment]], list[Block[Agent]]]
+
+
+def read_blocks(spec: Spec, tuned: bool = False) -> Blocks:
+    """The ranges of agents that are ``tuned`` need no points."""
     environments = [
         _read_block(table, Environment, f"environment {number}", {}, spec.folder)
         for number, table in enumerate(spec.environments, 1)
@@ -73,6 +77,8 @@ def read_blocks(spec: Spec) -> tuple[list[Block[Environment]], list[Block[Agent]
         _read_block(table, Agent, f"agent {number}", spec.defaults, spec.folder)
         for number, table in enumerate(spec.agents, 1)
     ]
+    for block in itertools.chain(environments, () if tuned else agents):
+        _require_points(block)
     known = {
         key: None for block in agents if block.ready is None for key in parameters_of(block.cls)
     }
@@ -126,15 +132,20 @@ def _read_only_in(given: Any, role: type[S]) -> tuple[str, ...]:
 
 
 def _read_samples(given: Any, axes: dict[str, list[Any] | Range]) -> int | None:
-    ranges = {key: axis for key, axis in axes.items() if isinstance(axis, Range)}
     if given is None:
-        for key, span in ranges.items():
-            if span.points is None:
-                raise InputError(f"{key}: a range needs points, unless its block has samples")
         return None
-    if not ranges:
+    if not any(isinstance(axis, Range) for axis in axes.values()):
         raise InputError("samples: there is no range to sample, such as { low = 0.1, high = 1 }")
     return int(_SAMPLES.check(given))
+
+
+def _require_points(block: Block[Any]) -> None:
+    for key, axis in block.axes.items():
+        if isinstance(axis, Range) and not (axis.points or block.samples):
+            raise InputError(
+                f"{block.place}: {key}: a range needs points, unless its block has samples"
+                " or is an agent that `fastrl tune` searches"
+            )
 
 
 def _hint(key: str, known: Mapping[str, None]) -> str:

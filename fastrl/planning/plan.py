@@ -14,7 +14,7 @@ from ..settings.measures import Measure
 from ..settings.problems import Horizon, Problem
 from ..user_code.scope import reading
 from . import ids, limits
-from .blocks import read_blocks
+from .blocks import Blocks, read_blocks
 from .horizons import count_points, horizon_for
 from .names import Named, name_settings
 from .quotas import find_quota, share_names
@@ -55,17 +55,18 @@ class Stage:
 
 
 class Plan:
-    def __init__(self, spec: Spec, in_memory: bool = False) -> None:
+    def __init__(self, spec: Spec, in_memory: bool = False, blocks: Blocks | None = None) -> None:
+        """``blocks`` take the place of those in ``spec``."""
         self.spec = spec
         self._in_memory = in_memory
         with blaming(spec.origin), reading():
-            environment_blocks, agent_blocks = read_blocks(spec)
+            environment_blocks, agent_blocks = blocks or read_blocks(spec)
             self.environment_blocks, self.agent_blocks = environment_blocks, agent_blocks
             settings = sum(b.size for b in environment_blocks) * sum(b.size for b in agent_blocks)
             runs = settings * len(spec.seeds)
             limits.require(settings, limits.SETTINGS, "settings", "use fewer points, or samples")
             limits.require(runs, limits.RUNS, "runs", "use fewer seeds or settings")
-            self._limit_points(runs * count_points(spec.length or 1, spec.record_every))
+            self.limit_points(runs * count_points(spec.length or 1, spec.record_every))
 
             self.stages: list[Stage] = []
             self._room = _KEPT_BYTES
@@ -82,7 +83,7 @@ class Plan:
                 with blaming(f"environment {stage.environment.name}"):
                     stage.groups = self._groups(stage)
             points = sum(len(stage.horizon.points) for stage in self.stages)
-            self._limit_points(points * len(self.agents) * len(spec.seeds))
+            self.limit_points(points * len(self.agents) * len(spec.seeds))
         self.seeds = seed_array(spec.seeds)
         self.agent_keys = np.array([ids.agent_key(a.identity, a.copy) for a in self.agents])
 
@@ -100,7 +101,7 @@ class Plan:
     def notes(self) -> list[str]:
         return [f"{stage.environment.name}: {stage.notes}" for stage in self.stages if stage.notes]
 
-    def _limit_points(self, points: int) -> None:
+    def limit_points(self, points: int) -> None:
         limits.require(points, limits.POINTS_ON_DISK, "recorded points", "raise record_every")
         if self._in_memory:
             advice = "raise record_every, or give a folder as out"

@@ -197,7 +197,7 @@ def _checked(document: dict[str, Any], name: str, origin: str, text: str, folder
         origin=origin,
         text=text,
         folder=folder,
-        seeds=_seeds(document.get("seeds", DEFAULT_SEEDS)),
+        seeds=read_seeds(document.get("seeds", DEFAULT_SEEDS)),
         unit=unit,
         length=options.get(unit),
         record_every=options.get("record_every"),
@@ -208,7 +208,7 @@ def _checked(document: dict[str, Any], name: str, origin: str, text: str, folder
     )
 
 
-def _seeds(given: Any) -> range | list[int]:
+def read_seeds(given: Any) -> range | list[int]:
     given = unwrapped(given)
     if not isinstance(given, list | tuple | range | np.ndarray):
         return range(OPTIONS["seeds"].check(given))

@@ -52,8 +52,6 @@ def execute(
     progress: bool | None = None,
 ) -> Stored:
     """Simulate the runs that ``out`` lacks."""
-    if progress:
-        print_notes(plan)
     workers = count_workers(jobs)
     if cluster is not None and not find_spec("distributed"):
         raise InputError("a cluster needs Dask: install fastrl with its extra, fastrl[cluster]")

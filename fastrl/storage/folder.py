@@ -97,6 +97,19 @@ def require_usable(folder: Path) -> None:
             raise InputError(f"{folder} holds other files; choose a new or empty folder")
 
 
+def claim(folder: Path) -> None:
+    """Mark a folder as one of results, before anything else is put in it."""
+    require_usable(folder)
+    with _explaining("write to", folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        write_marker(folder)
+
+
+def write_beside(folder: Path, name: str, text: str) -> None:
+    with _explaining("write to", folder):
+        files.replace(folder / name, text.encode(), folder)
+
+
 def preview_missing(folder: Path, plan: "Plan") -> NDArray[np.bool_]:
     """The runs that a sweep into ``folder`` would do. Nothing is written."""
     require_usable(folder)

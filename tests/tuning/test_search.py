@@ -1,0 +1,76 @@
+"""What the search tries, what it spends, and whom it keeps."""
+
+import numpy as np
+import pytest
+
+import fastrl
+from fastrl.planning.blocks import read_blocks
+from fastrl.planning.spec import read_spec
+from fastrl.tuning import edges
+from fastrl.tuning.candidates import candidates
+from fastrl.tuning.halving import Race, count_runs, schedule
+from tests.helpers import bandits
+
+SPAN = {"low": 0.01, "high": 1, "log": True}
+
+
+def blocks(*agents):
+    return read_blocks(read_spec(bandits(*agents)), tuned=True)[1]
+
+
+def tried(budget, *agents):
+    return [each for block in candidates(blocks(*agents), budget) for each in block.expand()]
+
+
+def test_rounds_keep_a_third_and_never_pass_the_budget():
+    assert [each.settings for each in schedule(128, 1500)] == [128, 43, 15, 5, 2]
+    for budget in [*range(4, 120), 1500, 3000, 10**6]:
+        for settings in {2, max(budget // 11, 2), budget // 2}:
+            rounds = schedule(settings, budget)
+            assert budget - rounds[-1].settings < count_runs(rounds) <= budget
+            assert (np.diff([0, *(each.seeds for each in rounds)]) > 0).all()
+
+
+def test_a_race_keeps_the_best_third_and_breaks_ties_by_the_round_before():
+    race = Race(np.array([0]), np.arange(6), [])
+    race.cut(np.array([5, np.inf, 2, 9, 1, 3]))
+    assert race.settings.tolist() == [4, 2]
+    race.cut(np.array([7.0, 7.0]))
+    assert race.settings.tolist() == [4]
+
+
+def test_a_sample_covers_ranges_and_lists_together():
+    found = tried(1500, {"kind": "epsilon-greedy", "epsilon": SPAN, "retention": [0.9, 1.0]})
+    assert len({each.epsilon for each in found}) == len(found) == 64
+    quarters = [(each.epsilon < 0.1, each.retention) for each in found]
+    assert [quarters.count(each) for each in set(quarters)] == [16] * 4
+
+
+def test_few_combinations_are_all_tried():
+    found = tried(40, {"kind": "dyna-q", "planning": {"low": 0, "high": 4}, "epsilon": [0.1, 0.2]})
+    assert len({(each.planning, each.epsilon) for each in found}) == len(found) == 10
+
+
+def test_blocks_of_one_name_share_a_sample_and_samples_sets_its_size():
+    block = {"kind": "epsilon-greedy", "epsilon": SPAN}
+    assert len(tried(3000, block)) == len(tried(3000, block, block | {"retention": 0.9})) == 64
+    assert len(tried(3000, block | {"samples": 5})) == 5
+
+
+@pytest.mark.parametrize(
+    ("axis", "winner", "notice"),
+    [
+        (SPAN, 0.015, "epsilon near its low end, 0.01"),
+        (SPAN, 0.02, None),
+        (SPAN, 0.99, None),  # There is nothing above 1, or below 0.
+        ({"low": 0, "high": 0.5}, 0.0, None),
+        ({"low": 0, "high": 0.5}, 0.47, "epsilon near its high end, 0.5"),
+        ([0.1, 0.2, 0.3], 0.3, "epsilon near its high end, 0.3"),
+        ([0.1, 0.2, 0.3], 0.2, None),
+        ([0.1, 0.2], 0.2, None),
+    ],
+)
+def test_a_winner_at_an_edge_that_could_be_moved_is_noticed(axis, winner, notice):
+    winners = [("arms", "epsilon-greedy", fastrl.agents.EpsilonGreedy(epsilon=winner))]
+    found = edges.notices(blocks({"kind": "epsilon-greedy", "epsilon": axis}), winners, 1)
+    assert [notice in line for line in found] == ([True] if notice else [])
