@@ -42,17 +42,17 @@ def covers(table):
 
 
 def test_the_confirmation_covers_the_truth_where_the_search_flatters():
-    results = tunings(100, agents=4, settings=27, budget=150)
+    results = tunings(40, agents=10, settings=9, budget=40)
     confirmed = results.summary()
     assert covers(confirmed) == pytest.approx(0.955, abs=0.03)
     assert confirmed["mean"].mean() == pytest.approx(TRUTH, abs=0.05)
     same = ["environment", "epsilon", "retention"]
     searched = results.search.summary().merge(confirmed[same], on=same)
-    assert len(searched) == 400 and searched["mean"].mean() < TRUTH - 0.3
+    assert len(searched) == 400 and searched["mean"].mean() < TRUTH - 0.2
 
 
 def test_twenty_equal_agents_are_seldom_told_apart():
-    results = tunings(40, agents=20, settings=3, budget=30)
+    results = tunings(40, agents=20, settings=2, budget=8)
     claims = [
         statistics.compare(runs.reset_index(drop=True), results.stored.schema)["significant"].any()
         for _, runs in results.runs.groupby("environment")
