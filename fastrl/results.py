@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class Results:
-    """The runs of a sweep. Environments are never pooled.
+    """The runs of a sweep. Only `aggregate` pools environments.
 
     A ``measure`` is a result column of ``runs``, the name of a curve, or a Series with a value
     for each run, such as ``time_to`` and ``area`` return. ``better`` is "lower" or "higher": a
@@ -80,23 +80,47 @@ class Results:
 
         return statistics.compare(self.runs, self.stored.schema, measure, baseline, better)
 
+    def aggregate(
+        self,
+        measure: MeasureLike = None,
+        baseline: str | None = None,
+        better: Direction | None = None,
+    ) -> pd.DataFrame:
+        """A row per agent: the interquartile mean of its scores in all environments, and more.
+
+        A score is a run's result over the mean of ``baseline`` in its environment. Without one,
+        the best mean there scores 0 and the worst 1. ``wins`` and ``losses`` count environments
+        with a clear verdict: against the baseline, or else over all others and against the best.
+        """
+        from .analysis import aggregate, measures
+
+        runs, schema = self.runs, self.stored.schema
+        found = measures.measured(runs, schema, measure, better)
+        return aggregate.aggregate(runs, schema, found, baseline).table
+
     def time_to(
-        self, threshold: float, measure: str | None = None, *, below: bool | None = None
+        self,
+        threshold: float,
+        measure: str | None = None,
+        *,
+        below: bool | None = None,
+        window: int | None = None,
     ) -> pd.Series[float]:
-        """Each run's first recorded ``t`` at ``threshold`` or better; null if there is none.
+        """When each run's recent mean first is ``threshold`` or better; null if it never is.
 
         ``measure`` is a curve: by default ``length`` for episodes and ``reward`` for bandits.
-        ``below`` says which side counts, for a measure of your own.
+        ``below`` says which side counts. The mean is over the last ``window`` episodes or steps:
+        by default a fifth of those so far, and at least 50 episodes or 500 steps.
         """
-        from .analysis import curves
+        from .analysis import learning
 
-        return curves.time_to(self.stored, threshold, measure, below)
+        return learning.time_to(self.stored, threshold, measure, below, window)
 
     def area(self, measure: str | None = None) -> pd.Series[float]:
         """The area under each run's curve, by default of ``length`` or ``regret``."""
-        from .analysis import curves
+        from .analysis import learning
 
-        return curves.area(self.stored, measure)
+        return learning.area(self.stored, measure)
 
     def weights(self, run: int, t: int | None = None) -> NDArray[np.float64]:
         """An episodic run's weights, states x actions. ``run`` and ``t`` are as in `agent`."""

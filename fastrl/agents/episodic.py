@@ -61,6 +61,11 @@ class _Reinforcer(_Tabular):
     def is_monitored(self) -> bool:
         return self.monitor
 
+    @property
+    def idle(self) -> dict[str, str]:
+        names = "epsilon", "temperature"
+        return {name: "selection" for name in names if not self.is_adjustable(name)}
+
     def is_adjustable(self, name: str) -> bool:
         return (name, self.selection) in (("epsilon", "epsilon-greedy"), ("temperature", "softmax"))
 
@@ -86,6 +91,10 @@ class ProfitSharing(_Reinforcer, ProfitSharingMethods):
         Literal["every", "first", "last"],
         "the steps credited: all, each rule's first use, or each state's last visit",
     ] = "every"
+
+    @property
+    def idle(self) -> dict[str, str]:
+        return super().idle | ({} if self.credit == "geometric" else {"ratio": "credit"})
 
     @property
     def is_own(self) -> bool:

@@ -1,14 +1,11 @@
 """Statistics of curves, gathered chunk by chunk so that memory does not grow with the runs."""
 
-from collections.abc import Callable, Iterator
-
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..settings.measures import LENGTH, REGRET, REWARD, Measure
+from ..settings.measures import REWARD
 from ..storage.stored import Stored
-from . import intervals, logs, measures
+from . import intervals, logs, measures, spans
 
 MAX_DRAWN_POINTS = 4000
 
@@ -19,10 +16,12 @@ def mean_curves(
     """The mean, its interval and the range at each ``t``; ``groups`` maps run ids to groups."""
     parts: list[pd.DataFrame] = []
     kept = None
-    runs = stored.runs
+    runs, curve = stored.runs, stored.schema.curves[measure]
     groups = groups[~groups.index.isin(runs.loc[found.values["void"], "run"])]
     replays = logs.of_settings(runs, stored.schema, found.values)
     for chunk in stored.curves([measure]):
+        if stored.info.unit == "steps" and measures.is_episodic(stored.schema):
+            chunk = spans.filled(stored, chunk, curve)  # or stuck runs would drop out of the mean
         position = groups.index.get_indexer(pd.Index(chunk["run"]))
         if kept is None:
             kept = _thinned(chunk["t"].unique())
@@ -30,7 +29,7 @@ def mean_curves(
         if len(kept):
             wanted &= chunk["t"].isin(kept).to_numpy()
         if len(replays):
-            chunk = chunk.assign(steps=_spans(chunk))
+            chunk = chunk.assign(steps=spans.widths(chunk))
         rows = chunk[wanted].assign(group=groups.to_numpy()[position[wanted]])
         grouped = rows.groupby(["group", "t"])[measure]
         part = grouped.agg(["count", "mean", "min", "max", "var", "skew"]).fillna(0)
@@ -48,7 +47,6 @@ def mean_curves(
     sd = (table.pop("squares") / (n - 1)) ** 0.5
     skew = (table.pop("cubes") / sd**3 * n / ((n - 1) * (n - 2))).where(n > 2)
     table = table.assign(**intervals.of_mean(table["mean"], sd, skew, n)).reset_index()
-    curve = stored.schema.curves[measure]
     table = intervals.within(table, *np.array([curve.least, curve.most], float))
     if replays.empty:
         return table
@@ -56,44 +54,6 @@ def mean_curves(
     settings = runs[["run", *measures.SETTING]].join(groups.rename("group"), on="run", how="inner")
     replays = replays.reset_index().merge(settings.drop_duplicates("group")).set_index("group")
     return logs.widened(table, table[["group"]].join(replays, on="group").assign(steps=steps))
-
-
-def time_to(
-    stored: Stored, threshold: float, name: str | None, below: bool | None
-) -> "pd.Series[float]":
-    default = LENGTH if measures.is_episodic(stored.schema) else REWARD
-    curve = measures.find_curve(stored.schema, name or default.name)
-    if curve.accumulates:
-        others = [repr(name) for name, c in stored.schema.curves.items() if not c.accumulates]
-        raise InputError(f"{curve.name} only grows; time {' or '.join(others)} instead")
-    below = curve.better == "lower" if below is None else below
-
-    def first(chunk: pd.DataFrame) -> "pd.Series[float]":
-        reached = chunk[curve.name] <= threshold if below else chunk[curve.name] >= threshold
-        return chunk[reached].groupby("run")["t"].min()
-
-    name, label = f"time_to_{curve.name}_{threshold:g}", f"Time to {curve.name} {threshold:g}"
-    times = _per_run(stored, curve.name, first)
-    return measures.declared(times, Measure(name, label, "lower", least=1, null="never"))
-
-
-def area(stored: Stored, name: str | None) -> "pd.Series[float]":
-    default = LENGTH if measures.is_episodic(stored.schema) else REGRET
-    curve = measures.find_curve(stored.schema, name or default.name)
-
-    def total(chunk: pd.DataFrame) -> "pd.Series[float]":
-        chunk = chunk.sort_values(["run", "t"], ignore_index=True)
-        run, heights, widths = chunk["run"], chunk[curve.name], _spans(chunk)
-        if curve.accumulates:
-            heights = (heights + heights.groupby(run).shift(fill_value=0)) / 2
-        else:
-            # Where no episode ended, the one under way stands for the gap; at the end, the last.
-            heights = heights.groupby(run).bfill().groupby(run).ffill()
-        return (heights * widths).groupby(run).sum(min_count=1)
-
-    name, label = f"area_under_{curve.name}", f"Area under {curve.label.lower()}"
-    meaning = Measure(name, label, curve.better, null=curve.null, curve=curve.name)
-    return measures.declared(_per_run(stored, curve.name, total), meaning)
 
 
 def joined(stored: Stored) -> pd.DataFrame:
@@ -107,22 +67,6 @@ def joined(stored: Stored) -> pd.DataFrame:
     about = runs[["run", "seed", "agent", "environment"]].iloc[position[order]]
     values = curves.drop(columns="run").iloc[order]
     return pd.concat([about.reset_index(drop=True), values.reset_index(drop=True)], axis=1)
-
-
-def _per_run(
-    stored: Stored, measure: str, reduce: Callable[[pd.DataFrame], "pd.Series[float]"]
-) -> "pd.Series[float]":
-    runs = stored.runs
-    ids, values = pd.Index(runs["run"]), np.full(len(runs), np.nan)
-    found: Iterator[pd.Series[float]] = map(reduce, stored.curves([measure]))
-    for part in found:
-        values[ids.get_indexer(part.index)] = part
-    return pd.Series(values, runs.index)
-
-
-def _spans(chunk: pd.DataFrame) -> "pd.Series[int]":
-    """The steps or episodes since each point's previous one."""
-    return chunk["t"] - chunk.sort_values("t").groupby("run")["t"].shift(fill_value=0)
 
 
 def _thinned(points: np.ndarray) -> np.ndarray:

@@ -47,6 +47,11 @@ def within(table: pd.DataFrame, least: ArrayLike, most: ArrayLike) -> pd.DataFra
     )
 
 
+def bootstrap_tail(freedom: int) -> float:
+    """The share to cut from each end of a bootstrap, for it to be as wide as Student's interval."""
+    return float(special.ndtr(special.stdtrit(freedom, ALPHA / 2)))
+
+
 def t_test(mean: ArrayLike, sd: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:
     """The two-sided p-value of a true mean of zero."""
     counts = np.asarray(count, float)

@@ -11,7 +11,6 @@ from ..errors import InputError, suggestion
 from ..kernels.array_types import Floats
 from ..settings.measures import (
     GREEDY_LENGTH,
-    LENGTH,
     REGRET,
     RETURN,
     REWARD,
@@ -138,7 +137,7 @@ def _of_series(values: "pd.Series[float]", runs: pd.DataFrame, schema: Schema) -
 
 
 def _floats(values: "pd.Series[float]") -> Floats:
-    return values.to_numpy(float, na_value=np.nan)
+    return np.asarray(values.to_numpy(float, na_value=np.nan), np.float64)
 
 
 def _checksum(values: "pd.Series[float]") -> int:
@@ -157,15 +156,11 @@ def _find_column(runs: pd.DataFrame, schema: Schema, name: str) -> Measure:
 
 def _defaults(runs: pd.DataFrame, schema: Schema) -> list[Measure]:
     """The column to rank by, for each of the categories of ``runs["environment"]``."""
-    names = [curve.column.name for curve in (REGRET, RETURN) if curve.name in schema.curves]
-    grouped = runs.groupby("environment", observed=False)[names]
     defaults = []
-    for name, least, greatest in zip(
-        runs["environment"].cat.categories,
-        grouped.min().to_dict("records"),
-        grouped.max().to_dict("records"),
-        strict=True,
-    ):
+    with_regret = set()
+    if REGRET.name in schema.curves:
+        with_regret = set(runs.loc[runs[REGRET.column.name].notna(), "environment"].unique())
+    for name in runs["environment"].cat.categories:
         environment = schema.environments[name]
         if environment.judged_by in schema.totals:  # as when a tuning names its measure
             defaults.append(schema.totals[environment.judged_by])
@@ -173,10 +168,8 @@ def _defaults(runs: pd.DataFrame, schema: Schema) -> list[Measure]:
         if environment.judged_by:
             curve = schema.curves[environment.judged_by]
         elif environment.family == "bandit":
-            curve = REWARD if pd.isna(least[REGRET.column.name]) else REGRET
+            curve = REGRET if name in with_regret else REWARD
         else:
-            # Short episodes are good where every one pays alike; elsewhere they may be falls.
-            always_paid = 0 < least[RETURN.column.name] == greatest[RETURN.column.name]
-            curve = LENGTH if always_paid else RETURN
+            curve = RETURN  # A short episode may be a fall.
         defaults.append(curve.column)
     return defaults

@@ -42,7 +42,7 @@ class _AsLive(Agent, has_parameters=False):
     """Built as a live agent is, knowing only the sizes. Its choices are the same."""
 
     def __init__(self, agent: Agent) -> None:
-        vars(self).update(_agent=agent, measures=agent.measures)
+        vars(self).update(_agent=agent, measures=agent.measures, own_curves=agent.own_curves)
 
     def build(self, problem: Problem) -> Any:
         return vars(self)["_agent"].build(problem_of(problem.sizes))

@@ -18,24 +18,13 @@ def blocks(settings: pd.DataFrame, schema: Schema) -> "pd.Series[str]":
     return settings["agent"].astype(str).map(names).astype(str)
 
 
-def contenders(settings: pd.DataFrame, schema: Schema) -> "pd.Series[str]":
-    """What each setting is called across environments.
-
-    That is its name, or its block's if the block has one setting for each, as after tuning.
-    """
-    block, name = blocks(settings, schema), settings["agent"].astype(str)
-    has_rival = pd.concat([block, settings["environment"]], axis=1).duplicated()
-    is_tuned = ~has_rival.groupby(block).transform("any")
-    return name.mask(is_tuned & (name.groupby(block).transform("nunique") > 1), block)
-
-
 def is_baseline(settings: pd.DataFrame, schema: Schema, name: str) -> "pd.Series[bool]":
     """The settings with this name, or those of a block that has one in each environment."""
     found = settings["agent"] == name
     if not found.any():
         found = blocks(settings, schema) == name
     if not found.any() or settings.loc[found, "environment"].duplicated().any():
-        hint = suggestion(name, contenders(settings, schema).unique())
+        hint = suggestion(name, settings["agent"].unique())
         raise InputError(f"baseline: there is no setting {name!r}; {hint}")
     return found
 

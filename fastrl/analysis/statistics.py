@@ -49,8 +49,13 @@ def compare(
     baseline: str | None = None,
     better: Direction | None = None,
 ) -> pd.DataFrame:
-    """Paired differences, with Bonferroni's correction over all the sweep's environments."""
-    found = measures.measured(runs, schema, measure, better)
+    return differences(runs, schema, measures.measured(runs, schema, measure, better), baseline)
+
+
+def differences(
+    runs: pd.DataFrame, schema: Schema, found: Measured, baseline: str | None = None
+) -> pd.DataFrame:
+    """Paired by seed, with Bonferroni's correction over all the sweep's environments."""
     values = ranking.scored(runs, schema, found)
     settings = ranking.ranked(values)
     noise = logs.row_variance(settings, logs.of_settings(runs, schema, values))
@@ -69,7 +74,7 @@ def compare(
     )
     table = settings[[*SETTING, "measure", "gain", "row_variance"]].merge(names, on="environment")
     table = table[table["agent"] != table["baseline"]].set_index(SETTING)
-    table = table.join(_differences(values, baselines[SETTING]))
+    table = table.join(_paired(values, baselines[SETTING]))
     counts = ["pairs", "missing", "above", "below", "more_lost"]
     table[counts] = table[counts].fillna(0).astype(int)
     return _tested(table, comparisons).reset_index()
@@ -84,7 +89,7 @@ def _best(settings: pd.DataFrame) -> pd.DataFrame:
     return settings.iloc[order].drop_duplicates("environment")
 
 
-def _differences(values: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
+def _paired(values: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
     is_gap = values["lost"] & values["ordered"].isna()
     ordered = values["ordered"].mask(is_gap, ranking.worst(values["gain"].to_numpy()))
     known = values[[*SETTING, "seed", "lost"]].assign(ordered=ordered, is_gap=is_gap)

@@ -3,10 +3,14 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..kernels.adapters.methods import EpisodicEnvironmentMethods
 from ..kernels.episodic import environments
 from ..settings import Environment
 from ..settings.identity import identify
+from ..settings.measures import LENGTH
 from ..settings.parameters import Count, TableLike
 from ..settings.problems import EpisodicProblem, default_max_steps
 from .data import Encoding, Text
@@ -87,5 +91,20 @@ def _problem(table: "Transitions", max_steps: int | None) -> MDPProblem:
         actions=table.actions,
         max_steps=max_steps or table.max_steps or default_max_steps(table.states),
         reward_range=(table.reward.min(), table.reward.max()),
+        judged_by=LENGTH if _pays_alike(table) else None,
         table=table,
     )
+
+
+def _can_happen(table: "Transitions") -> NDArray[np.bool_]:
+    """For each outcome. Tables often list moves out of the states at which episodes end."""
+    is_entered = np.zeros(table.states, bool)
+    is_entered[table.starts] = is_entered[table.after[~table.terminal]] = True
+    return np.repeat(is_entered, np.diff(table.first[:: table.actions]))
+
+
+def _pays_alike(table: "Transitions") -> bool:
+    """Whether every episode that ends earns the same positive return, so that shorter is better."""
+    possible = _can_happen(table)
+    paid = np.unique(table.reward[possible & table.terminal])
+    return len(paid) == 1 and paid[0] > 0 and not table.reward[possible & ~table.terminal].any()

@@ -10,7 +10,7 @@ from ..errors import blaming
 from ..interrupts import interruptibly
 from ..kernels.array_types import Ints
 from ..settings import Agent, Environment
-from ..settings.measures import Measure
+from ..settings.measures import Measure, require_agreement
 from ..settings.problems import Horizon, Problem
 from ..user_code.scope import reading
 from . import ids, limits
@@ -82,6 +82,7 @@ class Plan:
             for stage in self.stages:
                 with blaming(f"environment {stage.environment.name}"):
                     stage.groups = self._groups(stage)
+            require_agreement(c for s in self.stages for group in s.groups for c in group.curves)
             points = sum(len(stage.horizon.points) for stage in self.stages)
             self.limit_points(points * len(self.agents) * len(spec.seeds))
         self.seeds = seed_array(spec.seeds)
@@ -99,7 +100,8 @@ class Plan:
 
     @property
     def notes(self) -> list[str]:
-        return [f"{stage.environment.name}: {stage.notes}" for stage in self.stages if stage.notes]
+        notes = [f"{stage.environment.name}: {stage.notes}" for stage in self.stages if stage.notes]
+        return [*notes, *dict.fromkeys(note for agent in self.agents for note in agent.notes)]
 
     def limit_points(self, points: int) -> None:
         limits.require(points, limits.POINTS_ON_DISK, "recorded points", "raise record_every")

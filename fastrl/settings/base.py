@@ -16,6 +16,7 @@ from .declared import (
     values_of,
 )
 from .identity import identify
+from .measures import Measure
 from .parameters import Parameter, word_column
 from .problems import Family, Problem
 
@@ -41,6 +42,11 @@ class Settings(Declared):
     def given(self) -> Declared:
         """The object that the user made."""
         return self
+
+    @property
+    def idle(self) -> dict[str, str]:
+        """The parameters that have no effect, each with the one whose value makes it so."""
+        return {}
 
     def parameter_values(self) -> dict[str, Any]:
         return values_of(self.given)
@@ -80,6 +86,7 @@ class Agent(Settings, DeclaredAgent):
     # How many runs to give the kernel at once, for it to overlap their steps.
     interleaved: ClassVar[int] = INTERLEAVED
     reads_context: ClassVar[bool] = True
+    own_curves: ClassVar[tuple[Measure, ...]] = ()  # what its `measures` mean
 
     @property
     def is_own(self) -> bool:

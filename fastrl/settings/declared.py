@@ -6,7 +6,7 @@ They have almost no attributes, so that a user's names meet none of ours.
 import dataclasses
 import functools
 import inspect
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform, get_type_hints
 
@@ -28,7 +28,7 @@ class Declared:
     """A frozen dataclass whose fields are checked against their annotations."""
 
     kind: ClassVar[str]
-    measures: ClassVar[tuple[str, ...]] = ()
+    measures: ClassVar[Collection[str]] = ()  # names, or a dict of them and their directions
 
     def __init_subclass__(cls, has_parameters: bool = True) -> None:
         if has_parameters:

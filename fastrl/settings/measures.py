@@ -1,8 +1,11 @@
 """What runs measure. Each measure is declared here once, and is stored with every sweep."""
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
+
+from ..errors import InputError
 
 Direction = Literal["lower", "higher"]
 
@@ -69,3 +72,14 @@ TOTALS = {
 def undeclared(name: str) -> Measure:
     """A user's measure, of which only the name is known."""
     return Measure(name, name)
+
+
+def require_agreement(curves: Iterable[Measure]) -> None:
+    """A name is one column of the results, so it has one meaning."""
+    first: dict[str, Measure] = {}
+    for curve in curves:
+        if (other := first.setdefault(curve.name, curve)).better != curve.better:
+            raise InputError(
+                f"one class gives the measure {curve.name!r} the direction {other.better!r}, and"
+                f" another {curve.better!r}; declare it alike in both"
+            )

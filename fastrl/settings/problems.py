@@ -42,10 +42,14 @@ class Problem:
     notes: str = ""
     rows: int | None = None  # the longest horizon that it allows
     reward_range: tuple[float, float] | None = None  # None if unknown
-    measures: tuple[str, ...] = ()
-    judged_by: Measure | None = None  # the curve to rank by, if that is known before any run
+    own_curves: tuple[Measure, ...] = ()
+    judged_by: Measure | None = None  # the curve to rank by, if not its family's usual one
     log: LogFacts | None = None  # if it replays one
     guarded: Any = None  # the kernel's state, if it runs a user's code
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return tuple(curve.name for curve in self.own_curves)
 
     @property
     def is_own(self) -> bool:

@@ -17,7 +17,7 @@ from ..kernels.compiler.state import State
 from ..kernels.numerics import seeding
 from ..kernels.numerics.tally import before_last_tenth
 from ..settings import Agent
-from ..settings.measures import Measure, undeclared
+from ..settings.measures import Measure
 from ..settings.problems import Horizon, Problem
 
 SLICE_SECONDS = 0.03
@@ -80,7 +80,7 @@ class Cohort:
     def curves(cls, problem: Problem, agent: Agent) -> tuple[Measure, ...]:
         if twice := set(agent.measures) & set(problem.measures):
             raise InputError(f"the agent and the environment both have a measure {min(twice)!r}")
-        return *cls.built_in_curves, *map(undeclared, agent.measures + problem.measures)
+        return *cls.built_in_curves, *agent.own_curves, *problem.own_curves
 
     @staticmethod
     def family_totals(problem: Any, agent: Agent) -> tuple[Measure, ...]:

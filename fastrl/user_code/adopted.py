@@ -43,6 +43,7 @@ class _Adopted(Settings, has_parameters=False):
         self._given, self._own_code = given, code
         self._parent = parent_of(code, given) if code.parent else None
         vars(self).update(kind=code.kind, family=code.family, measures=code.measures)
+        vars(self)["own_curves"] = code.curves
 
     def __repr__(self) -> str:
         return repr(self._given)
@@ -78,6 +79,14 @@ class OwnAgent(_Adopted, Agent, has_parameters=False):
     @property
     def is_own(self) -> bool:
         return True
+
+    @property
+    def idle(self) -> dict[str, str]:
+        code = self._own_code
+        if not self._parent or "setup" in code.members:  # That may read any parameter.
+            return {}
+        inherited = self._parent.idle.items()
+        return {name: cause for name, cause in inherited if name not in code.uses.mentioned}
 
     @property
     def is_monitored(self) -> bool:

@@ -16,6 +16,7 @@ from ..settings.problems import Problem, default_max_steps, problem_of
 from .attributes import as_attribute, digest
 from .code import OwnCode
 from .drafts import Unbuilt, run_setup
+from .measures import own_judge
 from .own_state import BuildPart, Built, OwnState
 
 
@@ -92,10 +93,12 @@ def build_environment(code: OwnCode, given: Declared) -> tuple[Built, Problem]:
     built = own.build(
         cls, sizes["features" if is_bandit else "states"], parent, aliases, stream, None
     )
-    changes: dict[str, Any] = {"guarded": built.guard, "measures": code.measures, **sizes}
+    changes: dict[str, Any] = {"guarded": built.guard, "own_curves": code.curves, **sizes}
     if original and "step" in code.uses.defined:
         changes["reward_range"] = None
         changes["judged_by"] = original.judged_by if original.log else None
+    if judge := own_judge(code.cls, code.family):
+        changes["judged_by"] = judge
     problem = dataclasses.replace(original or problem_of(sizes), **changes)
     return built._replace(digest=built.digest + repr(sizes)), problem
 

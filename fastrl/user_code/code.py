@@ -14,6 +14,7 @@ from ..settings.declared import Declared, DeclaredAgent, Uses, is_users, paramet
 from ..settings.problems import Family
 from . import bases
 from .classes import is_method, state_class
+from .measures import own_curves
 from .refusals import refuse_unseeded_draws, require_arguments, require_filling
 from .snapshots import Snapshots
 
@@ -60,7 +61,8 @@ class OwnCode:
             for name, value in vars(base).items()
             if not name.startswith("__") and name not in (*parameters_of(cls), "kind", "measures")
         }
-        self.measures = self._measures()
+        self.curves = own_curves(cls)
+        self.measures = tuple(curve.name for curve in self.curves)
         if inspect.isfunction(setup := self.members.get("setup")):
             refuse_unseeded_draws(setup)
 
@@ -87,11 +89,6 @@ class OwnCode:
             bases = self.inherited, State
             self._classes[key] = state_class(self.kind, bases, self.digest, members)
         return self._classes[key]  # type: ignore[no-any-return]
-
-    def _measures(self) -> tuple[str, ...]:
-        if isinstance(measures := self.cls.measures, str):
-            raise InputError(f"{self.kind}: measures must be a tuple, as in ({measures!r},)")
-        return tuple(measures)
 
     def _compiled_methods(self, snapshots: Snapshots) -> dict[str, Any]:
         """Those that runs can reach. The rest may be any Python, for ``setup`` to call."""

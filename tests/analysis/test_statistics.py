@@ -174,7 +174,7 @@ def test_the_reward_stands_in_where_regret_is_unknown():
         ("maze", [0.2, 0.7], "final_length"),
         ("gymnasium", [0.2, 0.7], "final_episode_return"),
         ("gymnasium", [0, 0], "final_episode_return"),
-        ("mdp", [1, 1], "final_length"),
+        ("Own", [1, 1], "final_episode_return"),
     ],
 )
 def test_short_episodes_are_not_taken_for_success(kind, returns, measure):

@@ -250,3 +250,25 @@ def test_an_edit_to_a_default_file_changes_the_identity(tmp_path):
         (tmp_path / "data.txt").write_text(text)
         identities |= {adopt(Reader()).identity(), adopt(create(Reader, {})).identity()}
     assert len(identities) == 2
+
+
+def test_an_own_measure_may_declare_its_direction(tmp_path):
+    costly = type("Costly", (Stubborn,), {"measures": {"clock": "lower"}})
+    fastrl.run(ARMS, [costly()], steps=10, seeds=2, out=tmp_path)
+    results = fastrl.load(tmp_path)
+    assert results.stored.schema.totals["final_clock"].better == "lower"
+    assert results.summary("clock")["rank"].tolist() == [1]
+    with pytest.raises(InputError, match="declare it alike"):
+        fastrl.run(ARMS, [costly(), Stubborn()], steps=10)
+    with pytest.raises(InputError, match="clock must be 'lower', 'higher' or None"):
+        adopt(type("Vague", (Stubborn,), {"measures": {"clock": "less"}})())
+
+
+def test_an_own_environment_says_what_it_is_judged_by():
+    def judge(**members):
+        return adopt(type("Hall", (Corridor,), members)()).load().judged_by
+
+    assert judge() is None and judge(judged_by="length").name == "length"
+    assert judge(judged_by="place", measures={"place": "higher"}).better == "higher"
+    with pytest.raises(InputError, match="did you mean 'length'"):
+        judge(judged_by="lenght")
