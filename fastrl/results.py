@@ -146,18 +146,34 @@ class Results:
         *,
         kind: Kind | None = None,
         environment: str | None = None,
+        agent: str | None = None,
         band: Band | None = None,
+        better: Direction | None = None,
+        baseline: str | None = None,
     ) -> Axes:
         """Draw the figure that suits the sweep, and return its axes.
 
         ``x`` asks for the sensitivity to a parameter, ``x`` and ``y`` for a heat map, and ``kind``
         for "curves" or a "distribution". Without ``ax``, each environment gets a panel and the
         first is returned. Save with ``ax.figure.savefig("figure.pdf")``. ``environment`` picks
-        one, and ``band`` is the curves' "interval" or "range".
+        one, ``agent`` picks a block, and ``band`` is the curves' "interval" or "range". The kinds
+        "aggregate" and "profile" draw the scores of `aggregate`, and take its ``baseline``.
         """
         from .figures import drawing
 
-        return drawing.plot(self.stored, measure, x, y, ax, kind, environment, band)
+        return drawing.plot(
+            self.stored,
+            measure,
+            x,
+            y,
+            ax,
+            kind=kind,
+            environment=environment,
+            agent=agent,
+            band=band,
+            better=better,
+            baseline=baseline,
+        )
 
     def plot_maze(self, run: int | None = None, ax: Axes | None = None) -> Axes:
         """Draw a run's greedy policy and path; by default a median run of the best setting."""
@@ -165,8 +181,14 @@ class Results:
 
         return plot_maze(self.stored, run, ax)
 
+    def to_latex(self, measure: MeasureLike = None, better: Direction | None = None) -> str:
+        """The summary as LaTeX tables, rounded to what the intervals bear. It needs booktabs."""
+        from .reports.latex import summary_tables
+
+        return summary_tables(self.stored, measure, better)
+
     def report(self, folder: str | Path | None = None) -> Path:
-        """Write ``report.html``, the figures and CSV tables, by default beside the results.
+        """Write ``report.html``, the figures and tables, by default beside the results.
 
         Returns the path of the page.
         """

@@ -94,6 +94,17 @@ def aggregate(
     return Aggregate(scores, table)
 
 
+def overall(runs: pd.DataFrame, schema: Schema, found: Measured) -> Aggregate | None:
+    """What a report leads with, if several agents share several environments."""
+    if min(runs["agent"].nunique(), runs["environment"].nunique()) < 2:
+        return None
+    try:
+        pooled = aggregate(runs, schema, found)
+    except InputError:
+        return None
+    return pooled if len(pooled.scores.environments) > 1 else None
+
+
 def _scores(runs: pd.DataFrame, schema: Schema, found: Measured, baseline: str | None) -> Scores:
     if unknown := [name for name, measure in found.measures.items() if measure.better is None]:
         raise InputError(f"{unknown[0]} has no known direction; give better='lower' or 'higher'")

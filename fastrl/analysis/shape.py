@@ -18,6 +18,18 @@ def blocks(settings: pd.DataFrame, schema: Schema) -> "pd.Series[str]":
     return settings["agent"].astype(str).map(names).astype(str)
 
 
+def algorithms(settings: pd.DataFrame, schema: Schema) -> "pd.Series[str]":
+    """`blocks`, with the kind added where several kinds were given one name."""
+    kinds: dict[str, set[str]] = {}
+    for agent in schema.agents.values():
+        kinds.setdefault(agent.block, set()).add(agent.kind)
+    names = {
+        name: agent.block + f" {agent.kind}" * (len(kinds[agent.block]) > 1)
+        for name, agent in schema.agents.items()
+    }
+    return settings["agent"].astype(str).map(names).astype(str)
+
+
 def is_baseline(settings: pd.DataFrame, schema: Schema, name: str) -> "pd.Series[bool]":
     """The settings with this name, or those of a block that has one in each environment."""
     found = settings["agent"] == name
@@ -37,11 +49,22 @@ def varying(table: pd.DataFrame, names: list[str]) -> list[str]:
 def swept(settings: pd.DataFrame, schema: Schema, names: list[str]) -> list[tuple[str, ...]]:
     """The axes among ``names``, alone or in pairs, with enough values for a figure; most first."""
     found: dict[tuple[str, ...], int] = {}
-    sizeable = settings.groupby("block")["block"].transform("size") > 2
+    settings = settings[settings.groupby("block")["block"].transform("size") > 2]
     axes = {(axis.parameter, axis.block) for axis in schema.axes}
-    for title, block in settings[sizeable].groupby("block", sort=False):
-        of_block = [name for name in names if axes & {(name, str(title)), (name, None)}]
-        counts = {name: block[name].nunique() for name in varying(block, of_block)}
+    # What differs from one block or file to the next was not swept, and nor was what is tuned.
+    sources = {
+        name: repr((environment.block, environment.columns.get("path")))
+        for name, environment in schema.environments.items()
+    }
+    for _, block in settings.groupby("block", sort=False):
+        title = schema.agents[block["agent"].iloc[0]].block
+        counts = {}
+        for name in names:
+            if axes & {(name, title), (name, None)}:
+                within = block["environment"].astype(str)
+                within = within.map(sources) if name in schema.environment_parameters else within
+                counts[name] = int(block[name].groupby(within).nunique().max())
+        counts = {name: count for name, count in counts.items() if count > 1}
         # A few settings that differ in several ways at once show no one parameter's effect.
         if len(counts) > 1 and len(block) == min(counts.values()) < _SMALLEST_SAMPLE:
             continue
@@ -54,9 +77,14 @@ def swept(settings: pd.DataFrame, schema: Schema, names: list[str]) -> list[tupl
     return sorted(found, key=lambda axes: (-found[axes], -len(axes)))
 
 
+def best_first(settings: pd.DataFrame) -> pd.DataFrame:
+    """By rank. Those without one follow, by any mean that they have."""
+    return settings.sort_values([name for name in ("rank", "mean") if name in settings])
+
+
 def leading(settings: pd.DataFrame, least: int, most: int) -> pd.DataFrame:
     """Each block's best setting, so that baselines show, and the next best up to ``least``."""
-    ranked = settings.sort_values("rank", kind="stable")
+    ranked = best_first(settings)
     first = ~ranked["block"].duplicated().to_numpy()
     order = np.argsort(~first, kind="stable")
     return ranked.iloc[np.sort(order[: min(max(least, first.sum()), most)])]

@@ -15,7 +15,7 @@ def report(
         typer.Option(metavar="DIR", help="Where to write; by default, the same folder."),
     ] = None,
 ) -> None:
-    """Summarise stored results, and write report.html with its figures and CSV tables."""
+    """Summarise stored results, and write report.html with its figures and tables."""
     from ..api import load
     from ..reports.terminal import print_summary
 
@@ -26,4 +26,6 @@ def report(
     except OSError as error:
         raise InputError(f"cannot write the report ({error}); choose a folder with --out") from None
     typer.echo(f"\nReport: {page}")
-    typer.echo(f"Tables: {page.with_name('summary.csv')}, {page.with_name('comparison.csv')}")
+    names = "summary.csv", "comparison.csv", "aggregate.csv", "summary.tex"
+    tables = [str(path) for path in map(page.with_name, names) if path.exists()]
+    typer.echo(f"Tables: {', '.join(tables)}")

@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from ..analysis import shape
 from ..settings.measures import Measure
 from ..text import counted
-from . import style
+from . import palette, style
 
 Band = Literal["interval", "range"]
 
@@ -24,9 +24,9 @@ _BANDS = {
 def choose(settings: pd.DataFrame) -> pd.DataFrame:
     """The best settings, to be ``named``, and an even sample of the rest down to the worst."""
     if len(settings) <= len(style.COLOURS):
-        return settings.assign(named=True)  # in order, so colours agree from panel to panel
-    best = shape.leading(settings, 5, len(style.COLOURS))
-    background = shape.sample(settings.drop(best.index).sort_values("rank"), MAX_BACKGROUND)
+        return settings.assign(named=True)
+    best = shape.leading(settings, 5, style.MAX_NAMED)
+    background = shape.sample(shape.best_first(settings.drop(best.index)), MAX_BACKGROUND)
     return pd.concat([best.assign(named=True), background.assign(named=False)])
 
 
@@ -40,37 +40,35 @@ def draw(
         return style.nothing(ax, f"No run has a value of {measure.name}")
     lines = dict(iter(curves.groupby("group")))
     low, high, meaning = _BANDS[band]
-    handles: list[Artist] = []
-    names: list[str] = []
-    for colour, (group, name) in zip(
-        style.COLOURS, chosen.loc[chosen["named"], "name"].items(), strict=False
-    ):
-        line = lines.get(group, curves.iloc[:0])
+    legend: list[tuple[Artist, str]] = []
+    named = chosen[chosen["named"]]
+    repeats = palette.repeats(named["colour"])
+    for (group, row), repeat in zip(named.iterrows(), repeats, strict=True):
+        line, name, colour = lines.get(group, curves.iloc[:0]), row["name"], row["colour"]
         marker = "o" if len(line) == 1 else ""
-        look: dict[str, Any] = {"color": colour, "marker": marker, "zorder": 2.4 - len(names) / 100}
-        handles += ax.plot(line["t"], line["mean"], lw=1.4, label=name, **look)
-        ax.fill_between(line["t"], line[low], line[high], color=colour, alpha=0.16, lw=0)
-        why = "stalled" if pd.isna(chosen.at[group, "rank"]) else "no values"
-        names.append(name if len(line) else f"{name} ({why})")
+        look: dict[str, Any] = {"color": colour, "marker": marker, "ls": style.DASHES[repeat]}
+        order = 2.4 - len(legend) / 100
+        [handle] = ax.plot(line["t"], line["mean"], lw=1.4, label=name, zorder=order, **look)
+        alpha = 0.06 if repeat else 0.16  # Bands of one colour add up.
+        ax.fill_between(line["t"], line[low], line[high], color=colour, alpha=alpha, lw=0)
+        why = "stalled" if row.get("stalled") else "no values"
+        note = f" ({row['failed']:,} failed)" * bool(row["failed"]) if len(line) else f" ({why})"
+        legend.append((handle, name + note))
 
     others = chosen.index[~chosen["named"]]
     if background := [lines[group][["t", "mean"]].to_numpy() for group in others if group in lines]:
         width = 0.9 if len(background) < 30 else 0.4
         grey = LineCollection(background, colors=style.GREY, linewidths=width, zorder=0.9)
-        handles.append(ax.add_collection(grey))
-        rest = len(settings) - len(names)
+        rest = len(settings) - len(named)
         sample = f"{len(background)} of " if len(background) < rest else ""
-        names.append(sample + counted(rest, "other setting"))
+        legend.append((ax.add_collection(grey), sample + counted(rest, "other setting")))
 
     _scale(ax, curves, measure, unit)
     style.finish(ax, unit.capitalize(), measure.label)
-    corner = "upper right" if measure.better == "lower" else "lower right"
-    corner = "upper left" if measure.accumulates else corner
-    style.legend(ax, handles, names, corner)
     most = int(curves["count"].max())
     seeds = f"{'up to ' if curves['count'].min() < most else ''}{most:,} seeds"
     about_band = f"; band: {meaning}" if curves[low].notna().any() else ""
-    style.remark(ax, f"Mean of {seeds}{about_band}" if most > 1 else "One seed")
+    style.legend(ax, legend, f"Mean of {seeds}{about_band}" if most > 1 else "One seed")
 
 
 def _scale(ax: Axes, curves: pd.DataFrame, measure: Measure, unit: str) -> None:
@@ -81,7 +79,7 @@ def _scale(ax: Axes, curves: pd.DataFrame, measure: Measure, unit: str) -> None:
     if (measure.least or 0) > 0 and curves["min"].min() > 0:
         ax.set_yscale("log")
         ax.autoscale_view()
-        # With few seeds an interval can reach below zero, which this axis cannot show.
+        # With few seeds an interval can reach far below any run, and would flatten the curves.
         ax.set_ylim(bottom=max(ax.get_ylim()[0], 0.8 * curves["min"].min()))
     ax.autoscale_view()
     if measure.accumulates and curves["min"].min() >= 0:

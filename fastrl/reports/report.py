@@ -1,17 +1,19 @@
 """One self-contained page of figures and tables, and the shorter view for a notebook."""
 
 import base64
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
 
-from ..analysis import statistics
+from ..analysis import aggregate, measures, statistics
+from ..analysis.aggregate import Aggregate
 from ..errors import InputError
 from ..storage.stored import Stored
 from ..text import counted, printable
-from . import tables
+from . import latex, tables
 
 MAX_ROWS = 2000
 MAX_FINDINGS = 12
@@ -26,21 +28,30 @@ def write_report(stored: Stored, folder: str | Path | None = None) -> Path:
         raise InputError("these results are not stored, so name a folder for the report")
     folder = Path(place).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
+    runs, schema = stored.runs, stored.schema
+    found = measures.measured(runs, schema)
     summary, comparison = (
-        statistics.summary(stored.runs, stored.schema),
-        statistics.compare(stored.runs, stored.schema),
+        statistics.summary(runs, schema),
+        statistics.differences(runs, schema, found),
     )
+    pooled = aggregate.overall(runs, schema, found)
     tables.write_csv(summary, folder / "summary.csv")
     tables.write_csv(comparison, folder / "comparison.csv")
+    if pooled:
+        tables.write_csv(pooled.table, folder / "aggregate.csv")
+    else:  # An earlier sweep's would pass for this one's.
+        (folder / "aggregate.csv").unlink(missing_ok=True)
+    shown = tables.leaders(summary, schema, MAX_ROWS, MAX_ROWS)
+    for_paper = latex.document(shown.sort_index(), found.measures, pooled)
+    (folder / "summary.tex").write_text(for_paper, encoding="utf-8")
 
-    notes = [*tables.log_notes(summary), *stored.info.notes]
-    paths = drawing.save_figures(stored, folder / "figures")
+    notes = [*tables.notes(summary), *stored.info.notes]
+    paths = drawing.save_figures(stored, folder / "figures", with_pdf=True)
     try:
         paths += _save_maze(stored, folder / "figures")
     except InputError as error:
         notes.append(f"There is no picture of the maze: {error}")
 
-    shown = tables.leaders(summary, MAX_ROWS, MAX_ROWS)
     compared = shown[["environment", "agent", "rank"]].merge(comparison)
     errors = stored.runs["error"].value_counts().head(MAX_ERRORS)
     page = _template("report.html").render(
@@ -50,6 +61,7 @@ def write_report(stored: Stored, folder: str | Path | None = None) -> Path:
         notes=notes,
         panelled=summary["environment"].nunique() > 1,
         errors=list(errors.items()),
+        overall=pooled and _overall(pooled),
         findings=_findings(summary, comparison),
         pictures={path.name: base64.b64encode(path.read_bytes()).decode() for path in paths},
         summary=_grid(shown, _summary_columns(summary), len(summary)),
@@ -62,7 +74,7 @@ def write_report(stored: Stored, folder: str | Path | None = None) -> Path:
 
 def notebook_view(stored: Stored) -> str:
     summary = statistics.summary(stored.runs, stored.schema)
-    shown = tables.leaders(summary, rows=20, environments=5)
+    shown = tables.leaders(summary, stored.schema, rows=20, environments=MAX_FINDINGS)
     return _template("notebook.html").render(
         info=stored.info,
         overview=tables.overview(stored),
@@ -78,7 +90,21 @@ def _save_maze(stored: Stored, folder: Path) -> list[Path]:
     if run["total_steps"] > MAX_REPEATED_STEPS:
         raise InputError("it takes a long run to be repeated, which results.plot_maze() will do")
     ax = plot_maze.plot_maze(stored, run["run"], None, for_user=False)
-    return [drawing.save(ax, folder, "maze")]
+    return [drawing.save(ax, folder, "maze", with_pdf=True)]
+
+
+def _overall(pooled: Aggregate) -> dict[str, Any]:
+    table = pooled.best_first
+    numbers = ["iqm", "low", "high", "mean_rank", "wins", "losses", *tables.caveats(table)]
+    first, second = table.iloc[0], table.iloc[1]
+    shown = table.head(MAX_ROWS).assign(measure="score")
+    return {
+        "first": first,
+        "is_tied": first["iqm"] == second["iqm"],
+        "overlapping": int((~(table["low"] > first["high"])).sum()) - 1,
+        "scores": pooled.scores,
+        "grid": _grid(shown, ["rank", "agent", *numbers], len(table), tables.score),
+    }
 
 
 def _findings(summary: pd.DataFrame, comparison: pd.DataFrame) -> list[dict[str, Any]]:
@@ -90,7 +116,9 @@ def _findings(summary: pd.DataFrame, comparison: pd.DataFrame) -> list[dict[str,
         best = settings[~settings["agent"].isin(rivals["agent"])].iloc[0]
         if pd.notna(best["mean"]):
             worse = int((rivals["verdict"] == "worse").sum())
-            findings.append({"best": best, "worse": worse, "rivals": len(rivals)})
+            equals = int((settings["rank"] == best["rank"]).sum()) - 1
+            finding = {"best": best, "worse": worse, "rivals": len(rivals), "equals": equals}
+            findings.append(finding)
     return findings
 
 
@@ -108,24 +136,29 @@ def _varied(table: pd.DataFrame) -> list[str]:
     return [name for name in ("environment", "measure") if table[name].nunique() > 1]
 
 
-def _grid(table: pd.DataFrame, columns: list[str], total: int) -> dict[str, Any]:
+def _grid(
+    table: pd.DataFrame,
+    columns: list[str],
+    total: int,
+    number: Callable[[float], str] = tables.number,
+) -> dict[str, Any]:
     """A table for the templates. Each cell is its text and, for a number, its value to sort by."""
     cells: list[list[tuple[str, float | None]]] = []
     for name in columns:
         values = table[name]
         if pd.api.types.is_numeric_dtype(values):
-            write = tables.number if values.dtype.kind == "f" and name != "rank" else _whole
+            write = number if values.dtype.kind == "f" and name != "rank" else _whole
             cells.append([(write(value), value) for value in values])
         else:
             cells.append([(printable(value, 200), None) for value in values])
-    titles = {"agent": "setting", "low": "95% low", "high": "95% high"}
+    titles = {"agent": "setting", "iqm": "score", "low": "95% low", "high": "95% high"}
     headings = [
         (titles.get(name, name.replace("_", " ")), pd.api.types.is_numeric_dtype(table[name]))
         for name in columns
     ]
-    measures = ", ".join(table["measure"].unique())
+    names = ", ".join(table["measure"].unique())
     rows = list(zip(*cells, strict=True))
-    return {"headings": headings, "rows": rows, "total": total, "measures": measures}
+    return {"headings": headings, "rows": rows, "total": total, "measures": names}
 
 
 def _whole(value: float) -> str:
@@ -140,6 +173,6 @@ def _template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": tables.number, "counted": counted}
+    environment.filters |= {"number": tables.number, "score": tables.score, "counted": counted}
     environment.globals["interval"] = tables.interval
     return environment.get_template(name)

@@ -1,17 +1,22 @@
 """Numbers and tables as people read them, for the terminal, the report and spreadsheets."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from ..settings.measures import ROWS_USED
+from ..analysis import shape
+from ..settings.measures import RETURN, ROWS_USED
+from ..storage.schema import Schema
 from ..storage.stored import Stored
-from ..text import counted
+from ..text import counted, printable
 
 NULL = "–"
 # Columns of the summary that are worth showing only when they count something.
 CAVEATS = ("rows_used", "stalled", "missing", "greedy_never_arrived", "truncated", "failed")
+CAVEATS += ("no_result",)  # of the aggregate
 
 
 def number(value: float) -> str:
@@ -24,8 +29,13 @@ def number(value: float) -> str:
     return f"{value:,.{max(decimals, 0)}f}"
 
 
-def interval(low: float, high: float) -> str:
-    return NULL if pd.isna(low) else f"{number(low)} to {number(high)}"
+def score(value: float) -> str:
+    """On the scale from 0 to 1, where smaller digits mean nothing."""
+    return NULL if pd.isna(value) else f"{value:z,.3f}"
+
+
+def interval(low: float, high: float, write: Callable[[float], str] = number) -> str:
+    return NULL if pd.isna(low) else f"{write(low)} to {write(high)}"
 
 
 def overview(stored: Stored) -> str:
@@ -43,16 +53,35 @@ def overview(stored: Stored) -> str:
     return ", ".join(parts)
 
 
-def leaders(summary: pd.DataFrame, rows: int, environments: int) -> pd.DataFrame:
-    """About ``rows`` rows: the best settings of the first ``environments``, best first."""
+def leaders(summary: pd.DataFrame, schema: Schema, rows: int, environments: int) -> pd.DataFrame:
+    """Each block's best in the first ``environments``, and others up to about ``rows`` in all."""
     shown = summary["environment"].drop_duplicates().head(environments)
-    each = max(rows // max(len(shown), 1), 1)
     ordered = summary[summary["environment"].isin(shown)].sort_values(["environment", "rank"])
-    return ordered.groupby("environment").head(each)
+    return leading_rows(ordered, schema, max(rows // max(len(shown), 1), 1), rows, "environment")
 
 
-def log_notes(summary: pd.DataFrame) -> list[str]:
-    """What a reader must know of a summary's rows that come from a log."""
+def leading_rows(
+    ordered: pd.DataFrame, schema: Schema, least: int, most: int, within: str
+) -> pd.DataFrame:
+    """For each value of the column ``within``, each block's first row, and more up to ``least``."""
+    is_later = ordered.assign(block=shape.algorithms(ordered, schema)).duplicated([within, "block"])
+    place = ordered.loc[is_later.sort_values(kind="stable").index].groupby(within).cumcount()
+    return ordered[place[ordered.index] < np.where(is_later, least, most)]
+
+
+def notes(summary: pd.DataFrame) -> list[str]:
+    """What a reader must know of a summary's rows."""
+    returns = summary[summary["measure"] == RETURN.column.name].groupby("environment")
+    is_flat = (returns["min"].min() == returns["max"].max()) & (returns.size() > 1)
+    flat = [
+        f"Every run in {printable(name)} earns the same return. If shorter episodes are better,"
+        ' use the measure "length", or give an environment of your own judged_by = "length".'
+        for name in is_flat.index[is_flat][:1]
+    ]
+    return [*flat, *_log_notes(summary)]
+
+
+def _log_notes(summary: pd.DataFrame) -> list[str]:
     if ROWS_USED.name not in summary:
         return []
     on_log = summary[summary[ROWS_USED.name] > 0]

@@ -71,7 +71,8 @@ def test_heat_map_cells_hold_the_means():
 
 def test_each_environment_in_a_heat_map_has_its_best_outlined():
     parameters = {"k": [1, 2, 1, 2], "env_arms": [2, 2, 8, 8]}
-    ax = synthetic.results(TWO_WORLDS, parameters).plot(x="k", y="env_arms")
+    values = {(world, f"one {agent}"): found for (world, agent), found in TWO_WORLDS.items()}
+    ax = synthetic.results(values, parameters).plot(x="k", y="env_arms")
     assert sorted(tuple(patch.get_center()) for patch in ax.patches) == [(0, 0), (1, 1)]
 
 
