@@ -97,16 +97,14 @@ def standard_figures(stored: Stored) -> Iterator[tuple[str, Axes]]:
     yield "distribution", figures.distribution()
 
 
-def save_figures(stored: Stored, folder: str | Path, *, with_pdf: bool = False) -> list[Path]:
-    """Write the sweep's figures into ``folder``, and return the paths of the PNG files."""
-    return [save(ax, Path(folder), name, with_pdf) for name, ax in standard_figures(stored)]
+def save_figures(stored: Stored, folder: str | Path) -> list[Path]:
+    """Write the sweep's figures into ``folder`` as PNG."""
+    return [save(ax, Path(folder), name) for name, ax in standard_figures(stored)]
 
 
-def save(ax: Axes, folder: Path, name: str, with_pdf: bool) -> Path:
+def save(ax: Axes, folder: Path, name: str, form: str = "png") -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    style.save(ax, path := folder / f"{name}.png")
-    if with_pdf:
-        style.save(ax, folder / f"{name}.pdf", form="pdf")
+    style.save(ax, path := folder / f"{name}.{form}", form=form)
     return path
 
 

@@ -23,6 +23,7 @@ from . import (
     plot_sensitivity,
     style,
 )
+from .parameter_axes import with_words
 from .plot_curves import Band
 
 MAX_PANELS = 12
@@ -97,10 +98,13 @@ class Figures:
             return self._drawn(ax, self._groups(ax, places), draw)
 
         groups, scales = [], {}
+        words = {name: words for name, words in schema.word_columns.items() if name in names}
         for place, rows in self.with_axes(names).groupby(places, sort=False):
             # The agents of one environment share a scale, so that their colours can be compared.
-            scale = plot_heat_map.best_at_each_point(rows, list(names))["mean"]
-            for block, own in rows.groupby("block", sort=False):
+            blocks = {b: with_words(own, words) for b, own in rows.groupby("block", sort=False)}
+            cells = (plot_heat_map.best_at_each_point(own, list(names)) for own in blocks.values())
+            scale = pd.concat(cells)["mean"]
+            for block, own in blocks.items():
                 title = str(block) + f" in {place}" * (places.nunique() > 1)
                 groups.append((title, own))
                 scales[title] = scale

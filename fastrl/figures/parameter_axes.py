@@ -44,6 +44,23 @@ def place(axis: Axis, values: "pd.Series[float]", logs: Logs) -> np.ndarray:
     return values.to_numpy(float)
 
 
+def with_words(settings: pd.DataFrame, word_columns: dict[str, str]) -> pd.DataFrame:
+    """Where a parameter has words and a few numbers, its column holds both, the words last."""
+    for numbers, words in word_columns.items():
+        if (
+            words in settings
+            and settings[words].notna().any()
+            and settings[numbers].nunique() <= MAX_TICKS
+        ):
+            settings = settings.sort_values(numbers, kind="stable")
+            settings[numbers] = (
+                settings[numbers]
+                .astype(object)
+                .where(settings[words].isna(), settings[words].astype(object))
+            )
+    return settings
+
+
 def cell_of(axis: Axis, values: "pd.Series[float]", wanted: "pd.Series[float]") -> np.ndarray:
     """Give each distinct value a place on the axis, and return the places of ``wanted``."""
     distinct = pd.Index(values.drop_duplicates().to_numpy())
@@ -69,5 +86,5 @@ def spans_decades(means: "pd.Series[float]") -> bool:
 
 def value_text(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
+        return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
     return str(value).lower() if isinstance(value, bool | np.bool_) else printable(value, 24)

@@ -11,6 +11,8 @@ from ..text import counted
 from . import palette, plot_distribution, style
 from .parameter_axes import spans_decades
 
+_TAIL = 0.03  # of an agent's runs, which may lie beyond each end of a profile
+
 
 def intervals(ax: Axes, agents: pd.DataFrame, scores: Scores) -> None:
     shown = plot_distribution.shown_rows(agents)
@@ -40,6 +42,9 @@ def profile(ax: Axes, agents: pd.DataFrame, scores: Scores) -> None:
         legend.append((line, name))
     ax.set_ylim(-0.02, 1.02)
     _score_axis(ax, scores, pd.Series(rows.ravel()), "Score", "Share of runs as good or better")
+    low, high = np.quantile(rows, [_TAIL, 1 - _TAIL], axis=1)
+    if ax.get_xscale() == "linear" and (margin := (high.max() - low.min()) / 20):
+        ax.set_xlim(low.min() - margin, high.max() + margin)
     left_out = f"\n{len(named)} of {len(agents):,} settings" * (len(named) < len(agents))
     style.legend(ax, legend, _about(scores) + left_out)
 

@@ -64,11 +64,15 @@ def draw(
         legend.append((ax.add_collection(grey), sample + counted(rest, "other setting")))
 
     _scale(ax, curves, measure, unit)
+    leaders = curves.loc[curves["group"].isin(named.index), ["mean", high]].max().max()
+    if is_cut := measure.accumulates and ax.get_ylim()[0] == 0 < 3 * leaders < ax.get_ylim()[1]:
+        ax.set_ylim(top=2 * leaders)  # or the worst would flatten those that have names
     style.finish(ax, unit.capitalize(), measure.label)
     most = int(curves["count"].max())
     seeds = f"{'up to ' if curves['count'].min() < most else ''}{most:,} seeds"
     about_band = f"; band: {meaning}" if curves[low].notna().any() else ""
-    style.legend(ax, legend, f"Mean of {seeds}{about_band}" if most > 1 else "One seed")
+    note = f"Mean of {seeds}{about_band}" if most > 1 else "One seed"
+    style.legend(ax, legend, note + "; some grey lines leave the frame" * bool(is_cut))
 
 
 def _scale(ax: Axes, curves: pd.DataFrame, measure: Measure, unit: str) -> None:

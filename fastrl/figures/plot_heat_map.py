@@ -18,9 +18,9 @@ MAX_WRITTEN_CELLS = 64
 
 
 def best_at_each_point(settings: pd.DataFrame, axes: list[str]) -> pd.DataFrame:
-    """For each block, the best first."""
+    """The best of them first."""
     ordered = settings.dropna(subset=axes).sort_values("rank", kind="stable")
-    return ordered.drop_duplicates(["block", *axes]).dropna(subset="mean")
+    return ordered.drop_duplicates(axes).dropna(subset="mean")
 
 
 def draw(

@@ -11,6 +11,7 @@ from ..settings.measures import Direction, Measure
 from ..storage.stored import Stored
 from .latex_text import NULL, beyond_pdftex, escaped, estimate
 
+MAX_AGENTS = 100  # in summary.tex
 # What fits a page, in lines and in letters.
 MAX_ROWS = 34
 MAX_WIDTH = 92
@@ -52,8 +53,12 @@ def document(summary: pd.DataFrame, declared: dict[str, Measure], pooled: Aggreg
             f"Interquartile mean of the scores, with its 95\\% interval: {pooled.scores.meaning}."
         )
         parts += [(meaning, table) for table in _aggregate_tables(pooled)]
-    for name, rows in _by_measure(summary):
-        parts += [(_caption(rows, declared[name]), table) for table in _tables(rows)]
+    agents = _best_agents(summary)
+    cut = f" These are the best {MAX_AGENTS} of {len(agents):,} settings." * (
+        len(agents) > MAX_AGENTS
+    )
+    for name, rows in _by_measure(summary[summary["agent"].isin(agents[:MAX_AGENTS])]):
+        parts += [(_caption(rows, declared[name]) + cut, table) for table in _tables(rows)]
     tables = "\n".join(
         f"\\noindent\\begin{{minipage}}{{\\linewidth}}\n{caption}\\par\\medskip\n"
         f"{table}\\end{{minipage}}\\par\\bigskip\n"
@@ -95,6 +100,8 @@ def _tables(summary: pd.DataFrame) -> Iterator[str]:
     ]
     grid = summary.assign(cell=cells).pivot(index="agent", columns="environment", values="cell")
     grid, corner = grid.fillna(NULL), "Agent"
+    if len(grid) > MAX_ROWS:
+        grid = grid.loc[_best_agents(summary)]
     if sum(map(_width, grid.index)) < sum(map(_width, grid.columns)) and grid.shape[1] > 1:
         grid, corner = grid.T, "Environment"
     room = MAX_WIDTH - min(max(len(str(name)) for name in grid.index), _NAME_WIDTH)
@@ -104,8 +111,12 @@ def _tables(summary: pd.DataFrame) -> Iterator[str]:
         yield from _tabulars([corner, *map(escaped, part.columns)], part)
 
 
+def _best_agents(summary: pd.DataFrame) -> pd.Index:
+    return summary.groupby("agent")["rank"].mean().sort_values(kind="stable").index
+
+
 def _aggregate_tables(pooled: Aggregate) -> Iterator[str]:
-    table = pooled.best_first.set_index("agent")
+    table = pooled.best_first.head(MAX_AGENTS).set_index("agent")
     cells = table[["wins", "losses"]].astype(str)
     cells.insert(0, "rank", table["mean_rank"].map("{:.2f}".format))
     cells.insert(0, "iqm", [estimate(*row) for row in table[["iqm", "low", "high"]].to_numpy()])
@@ -116,7 +127,7 @@ def _tabulars(headings: Sequence[str], cells: pd.DataFrame) -> Iterator[str]:
     """The index holds the rows' names. A table cannot break, so a long one becomes several."""
     lines = -(-max(len(str(name)) for name in cells.index) // _NAME_WIDTH)
     columns = ("l" if lines <= 1 else "p{0.45\\linewidth}") + "r" * cells.shape[1]
-    rows = [" & ".join([escaped(name), *row]) + " \\\\[2pt]\n" for name, *row in cells.itertuples()]
+    rows = [" & ".join([escaped(name), *row]) + " \\\\[3pt]\n" for name, *row in cells.itertuples()]
     each = max(MAX_ROWS // max(lines, 1), 1)
     for first in range(0, len(rows), each):
         yield (

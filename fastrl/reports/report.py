@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import pandas as pd
@@ -15,7 +15,11 @@ from ..storage.stored import Stored
 from ..text import counted, printable
 from . import latex, tables
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 MAX_ROWS = 2000
+MAX_NARROW_INCHES = 8
 MAX_FINDINGS = 12
 MAX_ERRORS = 10
 MAX_REPEATED_STEPS = 200_000_000  # a few seconds
@@ -42,13 +46,14 @@ def write_report(stored: Stored, folder: str | Path | None = None) -> Path:
     else:  # An earlier sweep's would pass for this one's.
         (folder / "aggregate.csv").unlink(missing_ok=True)
     shown = tables.leaders(summary, schema, MAX_ROWS, MAX_ROWS)
-    for_paper = latex.document(shown.sort_index(), found.measures, pooled)
+    for_paper = latex.document(summary, found.measures, pooled)
     (folder / "summary.tex").write_text(for_paper, encoding="utf-8")
 
     notes = [*tables.notes(summary), *stored.info.notes]
-    paths = drawing.save_figures(stored, folder / "figures", with_pdf=True)
+    figures = folder / "figures"
+    pictures = {name: _picture(ax, figures, name) for name, ax in drawing.standard_figures(stored)}
     try:
-        paths += _save_maze(stored, folder / "figures")
+        pictures |= {"maze": _picture(ax, figures, "maze")} if (ax := _maze(stored)) else {}
     except InputError as error:
         notes.append(f"There is no picture of the maze: {error}")
 
@@ -59,11 +64,10 @@ def write_report(stored: Stored, folder: str | Path | None = None) -> Path:
         overview=tables.overview(stored),
         unfinished=stored.info.planned - len(stored.runs),
         notes=notes,
-        panelled=summary["environment"].nunique() > 1,
         errors=list(errors.items()),
         overall=pooled and _overall(pooled),
         findings=_findings(summary, comparison),
-        pictures={path.name: base64.b64encode(path.read_bytes()).decode() for path in paths},
+        pictures=pictures,
         summary=_grid(shown, _summary_columns(summary), len(summary)),
         comparison=_grid(compared, _comparison_columns(comparison), len(comparison)),
     )
@@ -82,15 +86,24 @@ def notebook_view(stored: Stored) -> str:
     )
 
 
-def _save_maze(stored: Stored, folder: Path) -> list[Path]:
-    from ..figures import drawing, plot_maze
+def _picture(ax: "Axes", folder: Path, name: str) -> dict[str, Any]:
+    from ..figures import drawing
+
+    data = base64.b64encode(drawing.save(ax, folder, name).read_bytes()).decode()
+    figure: Any = ax.figure
+    figure.set_layout_engine("none")  # It is laid out now, and that is half the work of saving.
+    drawing.save(ax, folder, name, "pdf")
+    return {"data": data, "is_wide": figure.get_figwidth() > MAX_NARROW_INCHES}
+
+
+def _maze(stored: Stored) -> "Axes | None":
+    from ..figures import plot_maze
 
     if (run := plot_maze.typical_run(stored.runs, stored.schema)) is None:
-        return []
+        return None
     if run["total_steps"] > MAX_REPEATED_STEPS:
         raise InputError("it takes a long run to be repeated, which results.plot_maze() will do")
-    ax = plot_maze.plot_maze(stored, run["run"], None, for_user=False)
-    return [drawing.save(ax, folder, "maze", with_pdf=True)]
+    return plot_maze.plot_maze(stored, run["run"], None, for_user=False)
 
 
 def _overall(pooled: Aggregate) -> dict[str, Any]:

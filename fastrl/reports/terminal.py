@@ -60,7 +60,7 @@ def print_summary(stored: Stored) -> None:
 
 def _overall_table(rows: pd.DataFrame) -> Table:
     counts = ["wins", "losses", *tables.caveats(rows)]
-    headings = [name.replace("_", " ") for name in counts]
+    headings = ["clear wins", "clear losses", *(name.replace("_", " ") for name in counts[2:])]
     table = new_table("setting", "score", "95% interval", "mean rank", *headings)
     table.columns[2].no_wrap = True
     for row in rows.to_dict("records"):
