@@ -37,8 +37,8 @@ class BanditCohort(Cohort):
         return 0 < steps == self.steps < self.horizon.length
 
     @staticmethod
-    def assemble(problem: BanditProblem, agent: Any, unit: str) -> driver.Run:
-        return driver.Run(agent.build(problem), problem.state(), problem.arms)
+    def assemble(problem: BanditProblem, agent: Agent, built: Any, unit: str) -> driver.Run:
+        return driver.Run(built, problem.state(), problem.arms)
 
     @staticmethod
     def kernel(layout: Layout) -> Entry:

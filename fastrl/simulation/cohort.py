@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from ..kernels.numerics.tally import before_last_tenth
 from ..settings import Agent
 from ..settings.measures import Measure
 from ..settings.problems import Horizon, Problem
+from .variants import Variants
 
 SLICE_SECONDS = 0.03
 Columns = dict[str, Floats]
@@ -34,7 +35,7 @@ def seed_words(seeds: Ints) -> NDArray[np.uint64]:
 
 
 class Cohort:
-    """``members`` holds each setting's template, and the positions of its runs among ``seeds``."""
+    """``members`` share a layout, and hold the positions of their runs among ``seeds``."""
 
     ending_names: tuple[str, ...]  # the totals that the driver writes before the means
     counted: Measure  # the curve of the amount that the driver gives its tally
@@ -46,14 +47,15 @@ class Cohort:
         self,
         problem: Any,
         agent: Agent,
-        members: Sequence[tuple[Template, Ints]],
+        members: Sequence[Variants],
         seeds: Ints,
         horizon: Horizon,
     ) -> None:
         self.problem, self.agent, self.horizon = problem, agent, horizon
-        self.layout = members[0][0].layout
-        self.states = [Rows(template, len(positions)) for template, positions in members]
-        self.positions = np.concatenate([positions for _, positions in members])
+        self.layout = members[0].template.layout
+        self.states = [member.rows() for member in members]
+        self._firsts = np.cumsum([0, *(len(rows.addresses) for rows in self.states)])
+        self.positions = np.concatenate([member.positions for member in members])
         self.addresses = np.concatenate([rows.addresses for rows in self.states])
         self.words = seed_words(seeds[self.positions])
         turn = before_last_tenth(horizon.length)
@@ -66,10 +68,11 @@ class Cohort:
         self.endings = np.full((runs, len(self.ending_names) + 2 * means), np.nan)
         self.queue: Ints  # a column for each unfinished run: its address, its number, ...
         self.progress = 0.0  # of the unfinished runs
-        self.work = max(2**25 // members[0][0].nbytes, 8)  # steps to a slice, until measured
+        self.work = max(2**25 // members[0].template.nbytes, 8)  # steps to a slice, until measured
 
     @staticmethod
-    def assemble(problem: Any, agent: Agent, unit: str) -> State:
+    def assemble(problem: Any, agent: Agent, built: Any, unit: str) -> State:
+        """A run of ``built``, the agent's state, which may depend only on that state's outline."""
         raise NotImplementedError
 
     @staticmethod
@@ -112,12 +115,16 @@ class Cohort:
         """Take it that all the runs have begun. Return whether they can be at ``steps``."""
         raise NotImplementedError
 
+    def by_rows(self, numbers: Ints) -> Iterator[tuple[Rows, Ints]]:
+        """Where these runs lie, whose numbers must rise: each of ``states``, and its rows."""
+        cuts = numbers.searchsorted(self._firsts)
+        for index in np.flatnonzero(np.diff(cuts)).tolist():
+            yield self.states[index], numbers[cuts[index] : cuts[index + 1]] - self._firsts[index]
+
     def agent_of(self, number: int) -> Any:
         """A handle on a run's agent."""
-        for rows in self.states:
-            if number < len(rows.addresses):
-                return Row(rows, number).root.agent
-            number -= len(rows.addresses)
+        [(rows, [row])] = self.by_rows(np.array([number]))
+        return Row(rows, row).root.agent
 
     def split(self) -> Self:
         other = copy.copy(self)

@@ -4,9 +4,11 @@ import time
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from ..kernels.array_types import Floats, Ints
 from ..kernels.compiler.entry import BOOL, FLOAT, INT, WORD, Entry, array, entry
+from ..kernels.compiler.handles import Row
 from ..kernels.compiler.rows import Layout
 from ..kernels.episodic import driver, greedy
 from ..settings import Agent
@@ -21,7 +23,7 @@ from ..settings.measures import (
 )
 from ..settings.problems import EpisodicProblem
 from .cohort import Cohort, Columns
-from .expected_length import ExpectedLength
+from .greedy_lengths import expected_lengths
 
 BETWEEN_TRIALS = 2**18  # steps
 
@@ -44,8 +46,8 @@ class EpisodicCohort(Cohort):
         return True
 
     @staticmethod
-    def assemble(problem: EpisodicProblem, agent: Any, unit: str) -> driver.Run:
-        built, walk = agent.build(problem), greedy.NoModel()
+    def assemble(problem: EpisodicProblem, agent: Agent, built: Any, unit: str) -> driver.Run:
+        walk = greedy.NoModel()
         rows, columns = (*getattr(getattr(built, "weights", None), "shape", ()), 0, 0)[:2]
         if problem.outcomes and rows == problem.states and columns >= problem.actions:
             walk = greedy.GreedyWalk(problem.outcomes, problem.views.ravel())
@@ -88,7 +90,17 @@ class EpisodicCohort(Cohort):
         phases, lengths = totals.pop("phase").astype(int), totals[GREEDY_LENGTH.name]
         totals[SHORTEST.name] = np.array([*problem.shortest, np.nan])[phases]  # UNMAPPED is last
         if (outcomes := problem.outcomes) and outcomes.are_random():
-            solvers = [ExpectedLength(outcomes, phase) for phase in range(len(outcomes.starts))]
-            for i in np.flatnonzero(np.isfinite(lengths)):
-                policy = self.weights(numbers[i]).argmax(axis=1)[problem.views.ravel()]
-                lengths[i] = solvers[phases[i]](policy)
+            ending = np.flatnonzero(np.isfinite(lengths))
+            if len(ending):
+                actions = self._greedy_actions(numbers[ending])
+                lengths[ending] = expected_lengths(problem, actions, phases[ending])
+
+    def _greedy_actions(self, numbers: Ints) -> Ints:
+        """For each of these runs, whose numbers must rise, and each row of its weights."""
+        actions = []
+        for rows, among in self.by_rows(numbers):
+            weights = Row(rows).root.agent.weights[:, : self.problem.actions]  # of the first row
+            stride = rows.template.nbytes * np.may_share_memory(weights, rows.memory)
+            shape, strides = (len(rows.memory), *weights.shape), (stride, *weights.strides)
+            actions.append(as_strided(weights, shape, strides)[among].argmax(axis=2))
+        return np.concatenate(actions)

@@ -1,6 +1,7 @@
 """The expected length of an episode under a policy that is sure to end it: (I - P) v = 1.
 
-It is NaN where some state's is too long to tell from never.
+These methods are for problems too large for `Band`. It is NaN where some state's is too long to
+tell from never.
 """
 
 import functools
@@ -11,10 +12,8 @@ from numpy.typing import NDArray
 
 from ..kernels.array_types import Floats, Indices, Ints
 from ..kernels.episodic.environments import Outcomes
+from ..kernels.episodic.lengths import LONGEST_EXPECTED, NEGLIGIBLE
 
-# Past this, rounding swamps the solution; such a policy as good as never ends.
-LONGEST_EXPECTED = 1e12
-_NEGLIGIBLE = 1e-60  # a chance that changes no digit, and would soon be a slow denormal
 _TILE = 96  # states that are eliminated together, without being cut in two
 _ENDS, _ELSEWHERE = -2, -1
 
@@ -175,13 +174,13 @@ class _Dissection:
             visits = np.linalg.inv(system.T).T  # Transposed, it needs no pivoting.
         except np.linalg.LinAlgError:
             raise _TooLong from None
-        visits[np.abs(visits) < _NEGLIGIBLE] = 0
+        visits[np.abs(visits) < NEGLIGIBLE] = 0
         with np.errstate(all="ignore"):
             onward = visits @ front[:count, count:]
         _require_accurate(onward[:, -1])
         passages = front[count:, :count] @ onward
         passages += front[count:, count:]
-        passages[passages < _NEGLIGIBLE] = 0
+        passages[passages < NEGLIGIBLE] = 0
         return _Shortcuts(border, passages), onward[:, -1]
 
     def _front(self, states: Ints, border: Ints, inside: list[_Shortcuts]) -> Floats:

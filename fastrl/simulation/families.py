@@ -1,6 +1,7 @@
 """What can be known of a run before it starts."""
 
 from ..kernels.compiler.rows import Template
+from ..kernels.compiler.state import State
 from ..settings import Agent
 from ..settings.measures import TOTAL_STEPS, Measure
 from ..settings.problems import Horizon, Problem
@@ -12,8 +13,9 @@ from .episodic import EpisodicCohort
 COHORTS: dict[str, type[Cohort]] = {"bandit": BanditCohort, "episodic": EpisodicCohort}
 
 
-def template(problem: Problem, agent: Agent, unit: str) -> Template:
-    return Template(COHORTS[problem.family].assemble(problem, agent, unit))
+def template(problem: Problem, agent: Agent, unit: str, built: State | None = None) -> Template:
+    built = built or agent.build(problem)
+    return Template(COHORTS[problem.family].assemble(problem, agent, built, unit))
 
 
 def curves(problem: Problem, agent: Agent) -> tuple[Measure, ...]:

@@ -62,16 +62,15 @@ def read(cohorts: Sequence[Cohort], ids: Ints, stream: BinaryIO) -> None:
 
 def _runs(cohort: Cohort, numbers: Ints) -> Iterator[tuple[int, bytes, Template, list[Words]]]:
     """Each run's number, its signature, its template, and views of all that it has written."""
-    wanted, first = set(numbers.tolist()), 0
     kernel, curves = _kernel(cohort.stepping, cohort.layout), cohort.recorded.view(np.uint64)
-    for rows in cohort.states:
+    rising = iter(numbers := np.sort(numbers))
+    for rows, among in cohort.by_rows(numbers):
         template = rows.template
         shapes = [tuple(map(int, plan.shape)) for plan in template.plans.values()]
         signature = fingerprint(kernel, str((template.nbytes, shapes, curves.shape[::2]))).encode()
-        for number, row in enumerate(rows.memory.view(np.uint64), first):
-            if number in wanted:
-                yield number, signature, template, [row, *curves[:, number]]
-        first += len(rows.addresses)
+        for row, number in zip(among, rising, strict=False):
+            pieces = [rows.memory[row].view(np.uint64), *curves[:, number]]
+            yield number, signature, template, pieces
 
 
 @functools.cache

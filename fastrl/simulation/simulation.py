@@ -1,6 +1,7 @@
 """A set of runs, advanced a slice at a time."""
 
 import copy
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +11,11 @@ import numpy as np
 
 from ..kernels.array_types import Ints
 from ..kernels.compiler.faithful.stopping import Stuck
-from ..kernels.compiler.rows import Template
 from ..settings import Agent
 from ..settings.problems import Horizon, Problem
 from . import families, resuming
 from .cohort import Cohort, Columns
+from .variants import Variants, outline
 
 
 @dataclass(frozen=True)
@@ -35,22 +36,12 @@ class Simulation:
     def __init__(
         self, problem: Problem, agents: Sequence[Agent], which: Ints, seeds: Ints, horizon: Horizon
     ) -> None:
-        self._problem, self._agent, self._horizon = problem, agents[which[0]], horizon
+        self._problem, self._agents, self._horizon = problem, agents, horizon
         self._which, self._seeds = np.asarray(which), np.asarray(seeds)
-        self._templates: dict[int, Template] = {}
+        self._agent = agents[which[0]]
         self._returned = 0
         self.stuck: tuple[int, str] | None = None  # the latest run that a loop held up, and where
-        order = np.argsort(self._which, kind="stable")
-        settings, firsts = np.unique(self._which[order], return_index=True)
-        by_kernel: dict[object, list[tuple[Template, Ints]]] = defaultdict(list)
-        for setting, positions in zip(settings.tolist(), np.split(order, firsts[1:]), strict=True):
-            template = families.template(problem, agents[setting], horizon.unit)
-            self._templates[setting] = template
-            # A setting that is stuck must hold no other back.
-            by_kernel[setting if agents[setting].may_not_end else template.layout].append(
-                (template, positions)
-            )
-        self._cohorts = [self._cohort(members) for members in by_kernel.values()]
+        self._cohorts = self._cohorts_of(np.argsort(self._which, kind="stable"))
         self._retries: list[int] = []
 
     @property
@@ -65,9 +56,7 @@ class Simulation:
     def advance(self) -> Finished | None:
         """Work for a few tens of milliseconds without the GIL. Return any runs that ended."""
         if not self._cohorts:
-            position = self._retries.pop()
-            member = self._templates[self._which[position]], np.array([position])
-            self._cohorts.append(self._cohort([member]))
+            self._cohorts = self._cohorts_of(np.array([self._retries.pop()]))
         cohort = self._cohorts[0]
         unfinished = cohort.positions[cohort.queue[1]]
         cohort.kernel(cohort.layout)  # A failure to compile is no run's own, so it ends the sweep.
@@ -111,9 +100,28 @@ class Simulation:
         """Take up all the runs from what `save` wrote. After a ValueError it is of no more use."""
         resuming.read(self._cohorts, ids, stream)
 
-    def _cohort(self, members: Sequence[tuple[Template, Ints]]) -> Cohort:
-        kind = families.COHORTS[self._problem.family]
-        return kind(self._problem, self._agent, members, self._seeds, self._horizon)
+    def _cohorts_of(self, positions: Ints) -> list[Cohort]:
+        """``positions`` must be in the order of their settings."""
+        problem, horizon = self._problem, self._horizon
+        settings, firsts = np.unique(self._which[positions], return_index=True)
+        spans, listed = itertools.pairwise([*firsts.tolist(), None]), positions.tolist()
+        by_outline: dict[object, Variants] = {}
+        by_kernel: dict[object, list[Variants]] = defaultdict(list)
+        for setting, (first, last) in zip(settings.tolist(), spans, strict=True):
+            agent = self._agents[setting]
+            built = agent.build(problem)
+            # A setting that is stuck must hold no other back.
+            company = setting if agent.may_not_end else None
+            if variants := by_outline.get(key := (company, outline(built))):
+                variants.add(built, listed[first:last])
+            else:
+                template = families.template(problem, agent, horizon.unit, built)
+                by_outline[key] = Variants(template, built, listed[first:last])
+                by_kernel[company, template.layout].append(by_outline[key])
+        kind = families.COHORTS[problem.family]
+        return [
+            kind(problem, self._agent, each, self._seeds, horizon) for each in by_kernel.values()
+        ]
 
     def _fail(self, positions: Ints, error: Exception) -> Finished | None:
         """A kernel cannot say which of its runs raised, so each is repeated alone."""
@@ -136,8 +144,8 @@ class Simulation:
 
 def repeated(problem: Problem, agent: Agent, seed: int, horizon: Horizon) -> Cohort:
     """One run, taken to its horizon."""
-    members = [(families.template(problem, agent, horizon.unit), np.array([0]))]
-    cohort = families.COHORTS[problem.family](problem, agent, members, np.array([seed]), horizon)
+    zero = np.array([0])
+    [cohort] = Simulation(problem, [agent], zero, np.array([seed]), horizon)._cohorts
     while cohort.unfinished:
         cohort.advance()
     return cohort

@@ -182,11 +182,12 @@ class RunIndex:
         )
 
     def curves_table(self, finished: "FinishedRuns") -> pa.Table:
-        if any(error is not None for error in finished.errors):
+        if finished.errors.count(None) < len(finished.errors):
             finished = finished.select(np.flatnonzero([error is None for error in finished.errors]))
+        shape = len(finished.runs), len(finished.points)
         columns = {
-            "run": np.repeat(finished.runs, len(finished.points)),
-            "t": np.tile(finished.points, len(finished.runs)),
+            "run": _spread(finished.runs[:, None], shape),
+            "t": _spread(finished.points, shape),
             **{name: _with_nulls(values.ravel()) for name, values in finished.curves.items()},
         }
         return self.conform_curves(pa.table(columns))
@@ -233,6 +234,14 @@ class RunIndex:
     def _agent_columns(self) -> dict[str, str]:
         taken = {*_FIXED, *self.totals, *self._environment_columns.values()}
         return {name: f"agent_{name}" if name in taken else name for name in self._agent_types}
+
+
+def _spread(values: Ints, shape: tuple[int, int]) -> pa.Array:
+    """Unlike `np.repeat` this releases the GIL, and Arrow's memory is reused without page faults."""
+    count = math.prod(shape)
+    memory = pa.allocate_buffer(8 * count)
+    np.frombuffer(memory, np.int64).reshape(shape)[:] = values
+    return pa.Array.from_buffers(pa.int64(), count, [None, memory])
 
 
 def _with_nulls(values: Any) -> pa.Array:

@@ -7,13 +7,21 @@ import numpy as np
 import pytest
 
 import fastrl
-from fastrl.simulation import expected_length
+from fastrl.simulation import expected_length, greedy_lengths
 from fastrl.simulation.expected_length import ExpectedLength
 from tests.naive import worlds
 
 
-def solve(text, slip, policy):
-    return ExpectedLength(fastrl.envs.Maze(text, slip=slip).load().outcomes, 0)(np.array(policy))
+@pytest.fixture(params=["band", "dissection"])
+def solve(request, monkeypatch):
+    if request.param == "dissection":
+        monkeypatch.setattr(greedy_lengths, "_MOST_BAND_STATES", 0)
+
+    def length(text, slip, policy, phase=0):
+        problem = fastrl.envs.Maze(text, slip=slip).load()
+        return greedy_lengths.expected_lengths(problem, np.array([policy]), np.array([phase]))[0]
+
+    return length
 
 
 def naive_length(world, policy):
@@ -42,7 +50,7 @@ def random_maze(rng, height, width):
 
 @pytest.mark.parametrize("tile", [1, 5, 96])
 @pytest.mark.parametrize("shape", [(2, 3), (7, 9), (30, 25), (2, 200), (150, 3)])
-def test_it_agrees_with_the_whole_system(shape, tile, monkeypatch):
+def test_it_agrees_with_the_whole_system(shape, tile, monkeypatch, solve):
     monkeypatch.setattr(expected_length, "_TILE", tile)
     rng = np.random.default_rng(shape)
     for slip in 0.85, 0.95, 1:
@@ -66,7 +74,7 @@ def hall_length(cells, forward, back):
     ("cells", "slip", "goes_right"),
     [(3000, Fraction(1, 2), True), (7000, Fraction(1), False), (14, Fraction(1, 2), False)],
 )
-def test_a_hall_has_its_known_length(cells, slip, goes_right):
+def test_a_hall_has_its_known_length(cells, slip, goes_right, solve):
     chances = 1 - 3 * slip / 4, slip / 4
     expected = hall_length(cells, *(chances if goes_right else chances[::-1]))
     policy = [3 if goes_right else 2] * (cells + 1)
@@ -74,7 +82,7 @@ def test_a_hall_has_its_known_length(cells, slip, goes_right):
 
 
 @pytest.mark.parametrize(("depth", "arrives"), [(5, True), (10, False)])
-def test_a_pit_in_a_large_maze_means_never_only_if_it_is_deep(depth, arrives):
+def test_a_pit_in_a_large_maze_means_never_only_if_it_is_deep(depth, arrives, solve):
     """The policy goes right, but turns back in the last ``depth`` cells before the goal."""
     cells = 100 * expected_length._TILE
     policy = [3] * (cells - depth) + [2] * depth + [3]
@@ -82,18 +90,20 @@ def test_a_pit_in_a_large_maze_means_never_only_if_it_is_deep(depth, arrives):
     assert 37**depth < length < 1e12 if arrives else np.isnan(length)
 
 
-def test_each_phase_has_its_own_length():
+def test_each_phase_has_its_own_length(solve):
     problem = fastrl.envs.Maze("blocking", slip=1).load()
-    policy = np.zeros(2 * problem.states, dtype=int)
+    policy = np.zeros(problem.states, dtype=int)
     for phase, moves in enumerate(problem.grid.moves):
         goals = np.flatnonzero(problem.grid.goal).tolist()
         expected, _ = naive_length(worlds.Graph(moves, problem.grid.start, goals, 1), policy)
-        assert ExpectedLength(problem.outcomes, phase)(policy) == pytest.approx(expected, rel=1e-11)
+        assert solve("blocking", 1, policy, phase) == pytest.approx(expected, rel=1e-11)
 
 
 def test_a_sweep_reports_the_length_of_its_final_policy():
     maze = fastrl.envs.Maze("dyna", slip=0.3)
-    results = fastrl.run(maze, fastrl.agents.QLearning(), episodes=60, seeds=3)
+    results = fastrl.run(
+        maze, [fastrl.agents.QLearning(epsilon=e) for e in (0.1, 0.3)], episodes=60, seeds=3
+    )
     for run in results.runs.itertuples():
         policy = results.weights(run.run).argmax(axis=1)
         expected, _ = naive_length(worlds.maze(worlds.DYNA, slip=0.3), policy)
@@ -102,7 +112,8 @@ def test_a_sweep_reports_the_length_of_its_final_policy():
 
 @pytest.mark.slow
 def test_memory_is_in_proportion_to_the_maze():
-    solve(worlds.DYNA, 1, [0] * 47)  # which imports
+    small = fastrl.envs.Maze("dyna", slip=1).load()
+    ExpectedLength(small.outcomes, 0)(np.zeros(47, dtype=int))  # which imports
     for scale in 20, 60:
         problem = fastrl.envs.Maze("dyna", scale=scale, slip=1).load()
         solver, policy = ExpectedLength(problem.outcomes, 0), np.zeros(problem.states, dtype=int)
