@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import fastrl
 
 from .page import Wanted, duration, heading, row, verdict
 from .suite.timing import command, sweep, write_sweep
@@ -14,11 +17,12 @@ from .suite.workloads import first_of, tiny_runs
 
 START_UP = 1.5  # seconds that the command may take beside its runs
 SCALING = 1.85
+_ARMS = {"kind": "bernoulli", "arms": 10}
 
 
 def around(wanted: Wanted, rounds: int) -> Iterator[str]:
     yield heading("What", "Measured", "Target")
-    for measure in two_cores, start_up, first_run, many_runs, linsrs:
+    for measure in two_cores, start_up, first_run, run_cost, setting_cost, many_runs, linsrs:
         if wanted(measure.__name__):
             with tempfile.TemporaryDirectory() as folder:
                 yield from measure(Path(folder), rounds)
@@ -66,6 +70,31 @@ def first_run(folder: Path, rounds: int) -> Iterator[str]:
     yield _time("The first default run, compilation included, two cores", cost.seconds, 60)
 
 
+def run_cost(folder: Path, rounds: int) -> Iterator[str]:
+    """An agent that picks at random takes as long for each step, so its steps can be taken off."""
+    runs, points, more = 50_000, 200, 1000
+    spec = {"seeds": runs, "environment": _ARMS, "agent": {"kind": "uniform"}}
+    short, long = spec | {"steps": points}, spec | {"steps": points + more}
+    memory = _cpu(short, None, rounds)
+    steps = (_cpu(long, None, rounds) - memory) * points / more
+    what = "A run with 200 recorded points, beyond its steps"
+    yield _time(f"{what}: in memory", (memory - steps) / runs, 3e-6)
+    yield _time(f"{what}: into a folder", (_cpu(short, folder, rounds) - steps) / runs, 10e-6)
+
+
+def setting_cost(folder: Path, rounds: int) -> Iterator[str]:
+    """The same number of runs, as settings or as seeds."""
+    count, maze = 10_000, {"kind": "maze"}
+    for kind, name, environment in ("srs", "aleph", _ARMS), ("q-learning", "epsilon", maze):
+        spec = {"steps": 2, "environment": environment}
+        grid = {"kind": kind, name: {"low": 0.2, "high": 0.8, "points": count}}
+        settings = spec | {"seeds": 1, "agent": grid}
+        seeds = spec | {"seeds": count, "agent": {"kind": kind, name: 0.5}}
+        for place, out in ("in memory", None), ("into a folder", folder):
+            extra = _cpu(settings, out, rounds) - _cpu(seeds, out, rounds)
+            yield _time(f"A distinct setting of {kind}, {place}", extra / count, 30e-6)
+
+
 def many_runs(folder: Path, rounds: int) -> Iterator[str]:
     command(folder, write_sweep(folder, tiny_runs(1, 10)), "--no-figures")  # compiles
     arguments = write_sweep(folder, tiny_runs(100, 1000)), "--no-figures"
@@ -84,6 +113,18 @@ def linsrs(folder: Path, rounds: int) -> Iterator[str]:
     cost = command(folder, "linsrs", "--jobs", "2")
     yield _time("The full `linsrs` preset with its figures, two cores", cost.seconds, 120)
     yield _memory("Its peak memory", cost.peak_bytes, 500)
+
+
+def _cpu(spec: dict[str, Any], parent: Path | None, rounds: int) -> float:
+    """The least CPU time of a sweep whose results are not read. The first turn may compile."""
+
+    def turn() -> float:
+        out = parent and tempfile.mkdtemp(dir=parent)
+        began = time.process_time()
+        fastrl.sweep(spec, out, jobs=1, progress=False)
+        return time.process_time() - began
+
+    return min(turn() for _ in range(1 + rounds))
 
 
 def _seconds(function: Callable[..., object], *arguments: object) -> float:

@@ -11,6 +11,7 @@ from . import page
 from .around import around
 from .page import DIFFERENT, MISSED, Wanted, duration, heading, row, verdict
 from .race import OPTIONAL, Race, is_installed, is_tuned, race
+from .serial import serial
 from .studies import aleph, choices, limit, live, subclasses
 from .suite.variants import OWN
 from .suite.workloads import HEADLINE, MATRIX, Workload, on_real_data
@@ -64,7 +65,10 @@ def main() -> int:
         "matrix": functools.partial(races, MATRIX),
         "own": functools.partial(races, OWN.values()),
         "real": lambda *options: races(on_real_data(given.data), *options),
-        **{each.__name__: each for each in (around, subclasses, live, aleph, limit, choices)},
+        **{
+            each.__name__: each
+            for each in (around, serial, subclasses, live, aleph, limit, choices)
+        },
     }
     parser = argparse.ArgumentParser("python -m bench.compare", description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; by default all")

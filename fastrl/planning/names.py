@@ -1,6 +1,6 @@
 """Give each setting its block's name and the values that tell it from its namesakes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,14 +55,14 @@ def name_settings(blocks: Sequence[Block[S]], problems: Sequence[Problem] = ()) 
     names = {name: iter(_names(name, group, written[name])) for name, group in namesakes.items()}
 
     named = []
-    taken: Counter[str] = Counter()
-    copies: Counter[str] = Counter()
+    taken: dict[str, int] = {}
+    copies: defaultdict[str, int] = defaultdict(int)
     for (block_name, identity), settings in found.items():
         name = next(names[block_name])
-        while taken[name]:
+        while name in taken:
             taken[name] += 1
             name = f"{name} #{taken[name]}"
-        taken[name] += 1
+        taken[name] = 1
         places = only_in.get((block_name, identity), ())
         notes = idle.notes.get(block_name, ())
         named.append(Named(name, block_name, settings, identity, copies[identity], places, notes))

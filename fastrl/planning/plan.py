@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import simulation
-from ..errors import blaming
+from ..errors import InputError, blaming
 from ..interrupts import interruptibly
 from ..kernels.array_types import Ints
 from ..settings import Agent, Environment
@@ -124,12 +124,15 @@ class Plan:
         trials = []
         for position, named in enumerate(self.agents):
             agent = named.settings
-            with blaming(f"agent {named.name}"):
+            try:
                 agent.check(problem)
+            except InputError:
+                with blaming(f"agent {named.name}"):  # which costs more than most checks
+                    raise
             if simulation.needs_trial(problem, agent):
                 trials.append(named)
-            columns = tuple(total.name for total in simulation.totals(problem, agent))
-            members.setdefault((type(agent.given), columns), []).append(position)
+            columns = agent.own_curves, agent.is_monitored  # what decides the result columns
+            members.setdefault((type(agent.given), *columns), []).append(position)
         if trials:
             interruptibly(lambda: _compile(stage.problem(), trials))
         groups = []

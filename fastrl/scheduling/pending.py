@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from ..storage.checkpoints import Resumable
 
 # Long enough to hide the cost of setting a chunk up, and short enough to lose little in a crash.
-CHUNK_SECONDS = 0.25
+CHUNK_SECONDS = 1.0
 _CHUNK_BYTES = 256 * 2**20
-_CHUNK_POINTS = 2**19
+_CHUNK_POINTS = 2**20
 _SHARING_AGENTS = 32  # that draw one seed's contexts together
 _TILE_RUNS = 2**16
 
@@ -52,7 +52,7 @@ class Chunk:
     def arguments(self, plan: Plan) -> tuple[list[Agent], Ints, Ints, Horizon]:
         """What a Simulation takes after the problem."""
         distinct, which = np.unique(self.agents, return_inverse=True)
-        agents = [plan.agents[position].settings for position in distinct]
+        agents = [plan.agents[position].settings for position in distinct.tolist()]
         return agents, which, plan.seeds[self.seeds], plan.stages[self.stage].horizon
 
     def run_ids(self, plan: Plan) -> Ints:

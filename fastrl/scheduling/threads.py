@@ -119,6 +119,8 @@ class Threads(WorkerPool):
                 if finished is not None:
                     self.keep(chunk, finished)
                 if (is_stopped := self.stopping) or time.monotonic() >= task.due:
+                    if (finished := simulation.collect()) is not None:
+                        self.keep(chunk, finished)
                     self._save(task)
             with self.changed:
                 self.progress += advanced

@@ -54,15 +54,12 @@ class Settings(Declared):
     def columns(self) -> dict[str, Any]:
         """The scalar parameters as ``runs`` holds them; see ``Parameter.columns``."""
         cells: dict[str, Any] = {}
-        for name, parameter in parameters_of(type(self.given)).items():
-            if parameter.columns and (value := getattr(self.given, name)) is not None:
-                is_number = isinstance(value, int | float) and not any(
-                    value is word for word in parameter.words
-                )
-                if len(parameter.columns) == 2 and not is_number:
+        given = self.given
+        for name, parameter in parameters_of(type(given)).items():
+            if (columns := parameter.columns) and (value := getattr(given, name)) is not None:
+                if len(columns) == 2 and not parameter.is_number(value):
                     name = word_column(name)
-                column_type = parameter.columns[name]
-                cells[name] = as_text(value) if column_type is str else column_type(value)
+                cells[name] = as_text(value) if columns[name] is str else columns[name](value)
         return cells
 
     def identity(self) -> str:

@@ -75,12 +75,22 @@ def create(cls: type[D], values: Mapping[str, Any], folder: Path | None = None) 
     for key in values:
         if key not in parameters:
             raise InputError(f"{cls.kind} has no {key!r}; {suggestion(key, parameters)}")
-    for name, parameter in parameters.items():
-        if parameter.required and name not in values:
-            raise InputError(f"{cls.kind} needs {name}: {parameter.allowed}")
-    files = {name: p.default for name, p in parameters.items() if p.types == {Path} and p.default}
+    required, files = _needs(cls)  # type: ignore[arg-type]
+    for name in required:
+        if name not in values:
+            raise InputError(f"{cls.kind} needs {name}: {parameters[name].allowed}")
+    if folder is None and cls.__post_init__ is Declared.__post_init__:  # which checks them
+        return cls(**values)
     given = files | dict(values)
     return cls(**{key: parameters[key].check(value, folder) for key, value in given.items()})
+
+
+@functools.cache
+def _needs(cls: Any) -> tuple[list[str], dict[str, Any]]:
+    """The parameters without a default, and the defaults that are files."""
+    parameters = parameters_of(cls).items()
+    files = {name: p.default for name, p in parameters if p.types == {Path} and p.default}
+    return [name for name, parameter in parameters if parameter.required], files
 
 
 @functools.cache

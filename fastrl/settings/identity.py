@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+_PLAIN = int | float | str | None
+
 
 def identify(code: str, values: Mapping[str, Any]) -> str:
     described = [(name, _describe(value)) for name, value in sorted(values.items())]
@@ -14,7 +16,7 @@ def identify(code: str, values: Mapping[str, Any]) -> str:
 
 
 def _describe(value: Any) -> object:
-    if value is None or isinstance(value, int | float | str):
+    if isinstance(value, _PLAIN):
         return value
     if isinstance(value, tuple | list):
         return [_describe(item) for item in value]

@@ -123,6 +123,12 @@ class Parameter:
             return {self.name: float, word_column(self.name): str}
         return {self.name: number or str}
 
+    def is_number(self, value: Any) -> bool:
+        """Whether a checked value is a number, and not one of the fixed words."""
+        if type(value) is float:
+            return True
+        return isinstance(value, int | float) and all(value is not word for word in self.words)
+
     def check(self, value: Any, folder: Path | None = None) -> Any:
         """Return ``value`` in its standard form. Files and modules are sought in ``folder``."""
         if isinstance(value, np.generic):
@@ -130,7 +136,7 @@ class Parameter:
         try:
             if isinstance(value, bool) and not (bool in self.types or value in self.words):
                 raise ValueError("not a switch")
-            checked = self._adapter.validate_python(value, context=folder)
+            checked = self._adapter.validator.validate_python(value, context=folder)
         except (ValueError, ZeroDivisionError) as error:
             raise InputError(f"{self.name}: {self._explain(value, error)}") from None
         if isinstance(checked, float) and checked and not 1e-100 <= abs(checked) <= 1e100:

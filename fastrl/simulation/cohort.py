@@ -23,13 +23,13 @@ from .variants import Variants
 
 SLICE_SECONDS = 0.03
 Columns = dict[str, Floats]
-_POOL = Template(seeding.Pool())
+_POOL, _SEEDS_AND_WORDS = Template(seeding.Pool()), (array(INT), array(WORD, 2))
 
 
 def seed_words(seeds: Ints) -> NDArray[np.uint64]:
     """Three words for each run's agent, then three for its environment."""
     pool, words = Rows(_POOL, 1), np.empty((len(seeds), seeding.WORDS), np.uint64)
-    spread = entry(seeding.spread, _POOL.layout, array(INT), array(WORD, 2))
+    spread = entry(seeding.spread, _POOL.layout, *_SEEDS_AND_WORDS)
     spread(int(pool.addresses[0]), (np.ascontiguousarray(seeds, np.int64), words))
     return words
 
@@ -67,6 +67,7 @@ class Cohort:
         self.recorded = np.zeros((len(self.measures), runs, len(horizon.points)))
         self.endings = np.full((runs, len(self.ending_names) + 2 * means), np.nan)
         self.queue: Ints  # a column for each unfinished run: its address, its number, ...
+        self._compiled: Entry | None = None
         self.progress = 0.0  # of the unfinished runs
         self.work = max(2**25 // members[0].template.nbytes, 8)  # steps to a slice, until measured
 
@@ -94,15 +95,19 @@ class Cohort:
     def unfinished(self) -> int:
         return int(self.queue.shape[1])
 
+    def compiled(self) -> Entry:
+        self._compiled = self._compiled or self.kernel(self.layout)
+        return self._compiled
+
     def advance(self) -> Ints:
         """Work for about a slice. Return the numbers of the runs that finished."""
-        kernel = self.kernel(self.layout)
+        kernel = self.compiled()
         started = time.perf_counter()
         finished = self._call(kernel)
         speed_up = SLICE_SECONDS / max(time.perf_counter() - started, 1e-6)
         # The cap keeps a slice short even when steps suddenly get dearer.
-        self.work = int(min(self.work * min(speed_up, 16) + 1, 2**22))
-        return np.sort(finished)
+        self.work = int(min(self.work * min(speed_up, 16) + 1, 2**24))
+        return finished
 
     def _call(self, kernel: Entry) -> Ints:
         raise NotImplementedError

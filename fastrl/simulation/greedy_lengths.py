@@ -14,6 +14,7 @@ from .expected_length import ExpectedLength
 
 # Beyond either of these, a band is slower or larger than the methods of `ExpectedLength`.
 _MOST_BAND_WORK, _MOST_BAND_STATES = 2**26, 2**16
+_ARRAYS = array(INT, 2), array(INT), array(FLOAT)
 _bands: weakref.WeakKeyDictionary[EpisodicProblem, Template | None] = weakref.WeakKeyDictionary()
 
 
@@ -27,7 +28,7 @@ def expected_lengths(problem: EpisodicProblem, actions: Ints, phases: Ints) -> F
         solvers = [ExpectedLength(outcomes, phase) for phase in range(len(outcomes.starts))]
         return np.array([solvers[p](each[views]) for each, p in zip(actions, phases, strict=True)])
     scratch, lengths = Rows(band, 1), np.empty(len(actions))
-    solve = entry(Band.solve, band.layout, array(INT, 2), array(INT), array(FLOAT))
+    solve = entry(Band.solve, band.layout, *_ARRAYS)
     solve(int(scratch.addresses[0]), (actions.take(views, axis=1), phases, lengths))
     return lengths
 

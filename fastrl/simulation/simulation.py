@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from ..settings.problems import Horizon, Problem
 from . import families, resuming
 from .cohort import Cohort, Columns
 from .variants import Variants, outline
+
+_HOLD_SECONDS = 1.0  # Runs that end one by one are cheaper to hand over together.
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Simulation:
         self._which, self._seeds = np.asarray(which), np.asarray(seeds)
         self._agent = agents[which[0]]
         self._returned = 0
+        self._ended: list[Ints] = []  # numbers in the first cohort
+        self._due = time.monotonic() + _HOLD_SECONDS
         self.stuck: tuple[int, str] | None = None  # the latest run that a loop held up, and where
         self._cohorts = self._cohorts_of(np.argsort(self._which, kind="stable"))
         self._retries: list[int] = []
@@ -54,21 +59,34 @@ class Simulation:
         return self._returned + sum(cohort.progress for cohort in self._cohorts)
 
     def advance(self) -> Finished | None:
-        """Work for a few tens of milliseconds without the GIL. Return any runs that ended."""
+        """Work for a few tens of milliseconds without the GIL. Now and then, `collect`."""
         if not self._cohorts:
             self._cohorts = self._cohorts_of(np.array([self._retries.pop()]))
         cohort = self._cohorts[0]
-        unfinished = cohort.positions[cohort.queue[1]]
-        cohort.kernel(cohort.layout)  # A failure to compile is no run's own, so it ends the sweep.
+        unfinished = cohort.queue[1].copy()
+        cohort.compiled()  # A failure to compile is no run's own, so it ends the sweep.
         try:
             numbers = cohort.advance()
         except Exception as error:
-            return self._fail(unfinished, error)
-        if not cohort.unfinished:
-            del self._cohorts[0]
-        if not len(numbers):
+            held, self._ended = self._ended, []
+            self._returned -= sum(map(len, held))
+            return self._fail(cohort.positions[np.concatenate([unfinished, *held])], error)
+        if len(numbers):
+            self._ended.append(numbers)
+            self._returned += len(numbers)
+        if cohort.unfinished:
+            return self.collect() if time.monotonic() >= self._due else None
+        finished = self.collect()
+        del self._cohorts[0]
+        return finished
+
+    def collect(self) -> Finished | None:
+        """The runs that have ended, and have not been returned yet."""
+        self._due = time.monotonic() + _HOLD_SECONDS
+        if not self._ended:
             return None
-        self._returned += len(numbers)
+        cohort, numbers = self._cohorts[0], np.sort(np.concatenate(self._ended))
+        self._ended = []
         totals, curves = cohort.results(numbers)
         totals = {m.name: totals[m.name] for m in families.totals(self._problem, self._agent)}
         return Finished(cohort.positions[numbers], [None] * len(numbers), totals, curves)
@@ -79,7 +97,7 @@ class Simulation:
             return None
         other = copy.copy(self)
         other._returned, other._cohorts, other._retries = 0, [], self._retries[::2]
-        self._retries = self._retries[1::2]
+        self._retries, other._ended = self._retries[1::2], []
         alone = [cohort for cohort in self._cohorts if cohort.unfinished == 1][1::2]
         self._cohorts = [cohort for cohort in self._cohorts if cohort not in alone]
         other._cohorts = alone + [

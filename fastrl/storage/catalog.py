@@ -41,13 +41,13 @@ class Mentions:
     def sweeps_with(self, keys: Collection[int]) -> set[int]:
         return set(compress(self.sweeps, map(keys.__contains__, self.keys)))
 
-    def histories(self, keys: Collection[int]) -> dict[int, frozenset[int]]:
-        """The sweeps that had each of these settings."""
-        sweeps: dict[int, list[int]] = {key: [] for key in keys}
+    def histories(self, keys: Collection[int]) -> dict[int, tuple[int, ...]]:
+        """The sweeps that had each of these settings, in order."""
+        sweeps: dict[int, tuple[int, ...]] = dict.fromkeys(keys, ())
         mentions = zip(self.keys, self.sweeps, strict=True)
         for key, sweep in compress(mentions, map(sweeps.__contains__, self.keys)):
-            sweeps[key].append(sweep)
-        return {key: frozenset(numbers) for key, numbers in sweeps.items()}
+            sweeps[key] += (sweep,)
+        return sweeps
 
     def relabelled_since(self, earlier: "Mentions") -> set[int]:
         labels = self.labels

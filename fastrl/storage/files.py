@@ -98,7 +98,7 @@ def encode_part(kind: str, table: pa.Table, runs: int) -> tuple[memoryview, str]
     if kind == "curves":  # LZ4 finds the repeats in the keys sooner than a dictionary does.
         keys = ["run", "t"]
         codecs = {name: "lz4" if name in keys else "snappy" for name in table.column_names}
-        options = {"use_dictionary": False, "write_statistics": keys, "compression": codecs}
+        options = {"use_dictionary": False, "write_statistics": ["run"], "compression": codecs}
     with pq.ParquetWriter(sink, table.schema, write_page_checksum=True, **options) as writer:
         writer.write_table(table)
         writer.add_key_value_metadata({"runs": str(runs), "checksum": _BLANK_SEAL})

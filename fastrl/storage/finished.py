@@ -16,6 +16,10 @@ class FinishedRuns:
     totals: dict[str, Floats]
     curves: dict[str, Floats]
 
+    @property
+    def has_errors(self) -> bool:
+        return self.errors.count(None) < len(self.errors)
+
     def select(self, rows: Ints) -> "FinishedRuns":
         return FinishedRuns(
             self.runs[rows],

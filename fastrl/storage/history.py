@@ -184,8 +184,7 @@ class History:
 
 
 def _content(number: int, manifest: Manifest) -> bytes:
-    document = {"format": FORMAT, "number": number, **files.adapter(Manifest).dump_python(manifest)}
-    return to_json(document, indent=1) + b"\n"
+    return to_json({"format": FORMAT, "number": number, **vars(manifest)}, indent=1) + b"\n"
 
 
 def _numbers(folder: Path, ending: str) -> set[int]:

@@ -52,10 +52,10 @@ class SettingIndex(Generic[T]):
 
     def group_by_history(self) -> tuple[list[frozenset[int]], Ints]:
         """The distinct sets of sweeps that had a setting, and which is each setting's."""
-        groups: dict[frozenset[int], int] = {}
+        groups: dict[tuple[int, ...], int] = {}
         histories = self._mentions.histories(self.positions).values()
         members = np.array([groups.setdefault(sweeps, len(groups)) for sweeps in histories])
-        return list(groups), members
+        return list(map(frozenset, groups)), members
 
     def column(self, name: str, kind: TypeName) -> pa.Array:
         cells = (setting.columns.get(name) for setting in self.settings)
@@ -176,13 +176,13 @@ class RunIndex:
 
     def runs_table(self, finished: "FinishedRuns") -> pa.Table:
         totals = {name: _with_nulls(values) for name, values in finished.totals.items()}
-        errors = pa.array(finished.errors, pa.string())
-        return self.results(
-            pa.table({"run": finished.runs, "seed": finished.seeds, **totals, "error": errors})
-        )
+        columns = {"run": finished.runs, "seed": finished.seeds, **totals}
+        if finished.has_errors:
+            columns["error"] = pa.array(finished.errors, pa.string())
+        return self.results(pa.table(columns))
 
     def curves_table(self, finished: "FinishedRuns") -> pa.Table:
-        if finished.errors.count(None) < len(finished.errors):
+        if finished.has_errors:
             finished = finished.select(np.flatnonzero([error is None for error in finished.errors]))
         shape = len(finished.runs), len(finished.points)
         columns = {
@@ -237,7 +237,7 @@ class RunIndex:
 
 
 def _spread(values: Ints, shape: tuple[int, int]) -> pa.Array:
-    """Unlike `np.repeat` this releases the GIL, and Arrow's memory is reused without page faults."""
+    """Unlike `np.repeat` this releases the GIL, and Arrow reuses memory without page faults."""
     count = math.prod(shape)
     memory = pa.allocate_buffer(8 * count)
     np.frombuffer(memory, np.int64).reshape(shape)[:] = values
@@ -245,16 +245,17 @@ def _spread(values: Ints, shape: tuple[int, int]) -> pa.Array:
 
 
 def _with_nulls(values: Any) -> pa.Array:
-    return pa.array(values, from_pandas=True)
+    has_nan = not len(values) or np.isnan(values.min())  # Without any, nothing is copied.
+    return pa.array(values, from_pandas=bool(has_nan))
 
 
 def _conform(table: pa.Table, types: dict[str, pa.DataType]) -> pa.Table:
     present = set(table.column_names)
-    return pa.table(
-        {
-            name: table[name].cast(kind, safe=False)
-            if name in present
-            else pa.nulls(len(table), kind)
-            for name, kind in types.items()
-        }
-    )
+    columns = [
+        table[name] if name in present else pa.nulls(len(table), types[name]) for name in types
+    ]
+    fitted = [
+        column if column.type == kind else column.cast(kind, safe=False)
+        for column, kind in zip(columns, types.values(), strict=True)
+    ]
+    return pa.Table.from_arrays(fitted, list(types))

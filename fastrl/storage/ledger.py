@@ -126,8 +126,8 @@ def make_entry(runs: pa.Table, index: RunIndex, curves_digest: int, curves_seal:
 
 
 def finished_ids(runs: pa.Table) -> Ints:
-    ids: Ints = runs["run"].to_numpy()[runs["error"].is_null().to_numpy()]
-    return ids
+    ids: Ints = runs["run"].to_numpy()
+    return ids if runs["error"].null_count == len(runs) else ids[runs["error"].is_null().to_numpy()]
 
 
 def id_sum(ids: Ints) -> int:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import metadata
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from ..planning.plan import Plan
 
 TypeName = Literal["bool", "int", "float", "str"]
+_PLAIN = int | float | str | None
 _Fields = tuple[str, str, str, int, str, dict[str, Any], dict[str, Any] | None, bool]
 
 
@@ -120,12 +122,13 @@ def find_axes(
 ) -> list[Axis]:
     """The parameters with more than one value. ``ranges`` says how some of them are spaced."""
     spacings = {(axis.parameter, axis.block): axis.log for axis in ranges}
-    first: dict[tuple[str, str | None], object] = {}
+    first: dict[str | None, dict[str, object]] = {}
     varied: dict[tuple[str, str | None], None] = {}
-    placed = [*((agent.block, agent) for agent in agents), *((None, e) for e in environments)]
+    placed = chain(((agent.block, agent) for agent in agents), ((None, e) for e in environments))
     for block, setting in placed:
+        seen = first.setdefault(block, {})
         for name, value in setting.columns.items():
-            if first.setdefault((name, block), value) != value:
+            if seen.setdefault(name, value) != value:
                 varied[name, block] = None
     return [Axis(*place, spacings.get(place)) for place in varied]
 
@@ -182,7 +185,7 @@ def _fields(named: "Named[Any]", key: int) -> _Fields:
 
 
 def _to_json(value: Any) -> Any:
-    if value is None or isinstance(value, int | float | str):
+    if isinstance(value, _PLAIN):
         return value
     if isinstance(value, tuple | list):
         return [_to_json(item) for item in value]

@@ -47,7 +47,7 @@ class Band(State):
             self.steps[state] = 0.0
         count = i = 0
         for start in starts:
-            count = self.reach(np.int64(start), count)
+            count = self.reach(int(np.int64(start)), count)
         while i < count:
             state = self.reached[i]
             for action in range(self.actions):
@@ -59,7 +59,7 @@ class Band(State):
                         self.ends[state] += chance
                     elif chance > 0:
                         self.moves[state, self.width + after - state] += chance
-                        count = self.reach(after, count)
+                        count = self.reach(int(after), count)
             i += 1
 
     def reach(self, state: int, count: int) -> int:

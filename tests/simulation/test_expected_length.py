@@ -1,5 +1,6 @@
 """`greedy_length` under slip is the true expected length, in a maze of any size."""
 
+import itertools
 import tracemalloc
 from fractions import Fraction
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import fastrl
+from fastrl.kernels.episodic.environments import Outcomes
 from fastrl.simulation import expected_length, greedy_lengths
 from fastrl.simulation.expected_length import ExpectedLength
 from tests.naive import worlds
@@ -131,3 +133,31 @@ def test_an_untrained_policy_is_judged_from_a_small_part_of_the_maze(monkeypatch
     problem = fastrl.envs.Maze("dyna", scale=40, slip=0.1).load()
     assert np.isnan(ExpectedLength(problem.outcomes, 0)(np.zeros(problem.states, dtype=int)))
     assert 0 < sum(sizes) < problem.states / 8
+
+
+@pytest.mark.parametrize("most_states", [0, 99])
+def test_a_process_counts_only_the_states_that_its_policy_reaches(monkeypatch, most_states):
+    """Action 0 moves at random among states 0-5, or ends. Action 1 leads to 6, and stays there."""
+    monkeypatch.setattr(greedy_lengths, "_MOST_BAND_STATES", most_states)
+    chances = np.random.default_rng(0).dirichlet(np.ones(7), size=6)
+    rules = [
+        [(after % 6, chance, after == 6) for after, chance in enumerate(row)] for row in chances
+    ]
+    rules = [each for rule in [*rules, [(6, 1.0, False)]] for each in (rule, [(6, 1.0, False)])]
+    after, probability, terminal = zip(*itertools.chain(*rules), strict=True)
+
+    class Process:
+        views = np.arange(7, dtype=np.uint32)[None]
+        outcomes = Outcomes(
+            actions=2,
+            first=np.cumsum([0, *map(len, rules)]),
+            after=np.array(after, np.uint32),
+            probability=np.array(probability),
+            terminal=np.array(terminal),
+            starts=np.array([[4, 1]], np.uint32),
+            start_probability=np.array([0.3, 0.7]),
+        )
+
+    lengths = np.linalg.solve(np.eye(6) - chances[:, :6], np.ones(6))
+    found = greedy_lengths.expected_lengths(Process(), np.zeros((2, 7), int), np.zeros(2, int))
+    assert found == pytest.approx([0.3 * lengths[4] + 0.7 * lengths[1]] * 2, rel=1e-12)
