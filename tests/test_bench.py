@@ -79,6 +79,7 @@ def test_the_command_writes_each_table_to_one_page(tmp_path, monkeypatch):
     for name in "headline", "races", "around", "subclasses", "live", "aleph", "limit", "choices":
         instant = functools.wraps(getattr(compare, name))(lambda *options: ["| new |"])
         monkeypatch.setattr(compare, name, instant)
+    monkeypatch.setattr(compare, "serial", functools.wraps(compare.serial)(lambda *_: ["| new |"]))
     monkeypatch.setattr("sys.argv", ["compare", "--write", "--data", str(tmp_path)])
     assert compare.main() == 0
 
@@ -86,4 +87,13 @@ def test_the_command_writes_each_table_to_one_page(tmp_path, monkeypatch):
         return re.findall(r"<!-- (\w+) -->\n\| new \|", path.read_text(encoding="utf-8"))
 
     assert written(speed) == ["headline", "own", "around"]
-    assert written(results) == ["matrix", "real", "subclasses", "live", "aleph", "limit", "choices"]
+    assert written(results) == [
+        "matrix",
+        "real",
+        "serial",
+        "subclasses",
+        "live",
+        "aleph",
+        "limit",
+        "choices",
+    ]
