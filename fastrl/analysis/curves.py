@@ -47,12 +47,14 @@ def mean_curves(
     sd = (table.pop("squares") / (n - 1)) ** 0.5
     skew = (table.pop("cubes") / sd**3 * n / ((n - 1) * (n - 2))).where(n > 2)
     table = table.assign(**intervals.of_mean(table["mean"], sd, skew, n)).reset_index()
-    table = intervals.within(table, *np.array([curve.least, curve.most], float))
+    settings = runs[["run", *measures.SETTING]].join(groups.rename("group"), on="run", how="inner")
+    settings = settings.drop_duplicates("group")
+    environments = table["group"].map(settings.set_index("group")["environment"])
+    table = intervals.within(table, measures.bounds(stored.schema, curve, environments))
     if replays.empty:
         return table
     steps = table.pop("steps").where(np.full(len(table), measure == REWARD.name))
-    settings = runs[["run", *measures.SETTING]].join(groups.rename("group"), on="run", how="inner")
-    replays = replays.reset_index().merge(settings.drop_duplicates("group")).set_index("group")
+    replays = replays.reset_index().merge(settings).set_index("group")
     return logs.widened(table, table[["group"]].join(replays, on="group").assign(steps=steps))
 
 

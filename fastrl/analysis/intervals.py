@@ -38,9 +38,9 @@ def of_mean(
     }
 
 
-def within(table: pd.DataFrame, least: ArrayLike, most: ArrayLike) -> pd.DataFrame:
-    """Cut ``low`` and ``high`` to a range. A bound that is NaN, or that a run broke, is none."""
-    least, most = np.asarray(least, float), np.asarray(most, float)
+def within(table: pd.DataFrame, bounds: NDArray[np.float64]) -> pd.DataFrame:
+    """Cut ``low`` and ``high`` to each row's bounds, unless NaN or broken by a run."""
+    least, most = bounds.T
     return table.assign(
         low=table["low"].mask((table["low"] < least) & (table["min"] >= least), least),
         high=table["high"].mask((table["high"] > most) & (table["max"] <= most), most),

@@ -26,6 +26,7 @@ from . import logs
 MeasureLike: TypeAlias = "str | pd.Series[float] | None"
 
 SETTING = ["environment", "agent"]
+_EARNED = REWARD, *REWARD.columns, RETURN, *RETURN.columns
 _DECLARATION = "fastrl measure"  # in the attrs of a Series
 
 
@@ -41,17 +42,21 @@ class Measured(NamedTuple):
         by_code = np.array([signs[self.measures[name].better] for name in names.cat.categories])
         return by_code[names.cat.codes.to_numpy()]
 
-    def bounds(self, names: "pd.Series[str]") -> Floats:
-        """For a ``measure`` column: the least and the most that are possible, or NaN."""
-        declared = (self.measures[name] for name in names.cat.categories)
-        by_code = np.array([(measure.least, measure.most) for measure in declared], float)
-        return by_code[names.cat.codes.to_numpy()].T
-
 
 def find_curve(schema: Schema, name: str) -> Measure:
     if name not in schema.curves:
         raise InputError(f"there is no curve {name!r}; {suggestion(name, schema.curves)}")
     return schema.curves[name]
+
+
+def bounds(schema: Schema, measure: Measure, environments: "pd.Series[str]") -> Floats:
+    """The least and the most that a curve or column can be in each of these, or NaN."""
+    ends = np.full((len(environments), 2), np.array([measure.least, measure.most], float))
+    if replace(measure, better=REWARD.better) in _EARNED:
+        codes, names = pd.factorize(environments)
+        known = np.array([schema.environments[name].earnings for name in names], float)
+        ends = known.reshape(-1, 2)[codes]
+    return ends
 
 
 def declared(values: "pd.Series[float]", measure: Measure) -> "pd.Series[float]":

@@ -14,7 +14,10 @@ def summarise(runs: pd.DataFrame, schema: Schema, found: Measured) -> pd.DataFra
     moments = (table[name] for name in ("mean", "sd", "skew", "count"))
     table = table.assign(**intervals.of_mean(*moments))
     table = logs.widened(table, logs.of_settings(runs, schema, found.values))
-    table = intervals.within(table, *found.bounds(table["measure"]))
+    environments = table.index.get_level_values("environment").to_series()
+    for name, measure in found.measures.items():
+        bounds = measures.bounds(schema, measure, environments)
+        table = intervals.within(table, np.where(table[["measure"]] == name, bounds, np.nan))
     shown = ["mean", "low", "high", "median", "sd", "min", "max", "missing", "failed"]
     table = table[["measure", "rank", "runs", *shown]]
     counted = {}

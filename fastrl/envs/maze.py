@@ -75,6 +75,7 @@ class Maze(Environment, EpisodicEnvironmentMethods):
             max_steps=self.max_steps or default_max_steps(len(grid.cells)),
             shortest=grid.shortest,
             reward_range=(min(self.step_reward, 1), max(self.step_reward, 1)),
+            pays_only_at_end=self.step_reward == 0,
             judged_by=LENGTH,
             grid=grid,
             slip=self.slip,

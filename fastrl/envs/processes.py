@@ -1,10 +1,8 @@
 """Episodic environments given as a table of transitions."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ..kernels.adapters.methods import EpisodicEnvironmentMethods
 from ..kernels.episodic import environments
@@ -13,6 +11,7 @@ from ..settings.identity import identify
 from ..settings.measures import LENGTH
 from ..settings.parameters import Count, TableLike
 from ..settings.problems import EpisodicProblem, default_max_steps
+from . import endings
 from .data import Encoding, Text
 
 if TYPE_CHECKING:
@@ -69,20 +68,26 @@ class MDPProblem(EpisodicProblem):
     table: "Transitions"
 
     def build(self) -> environments.MDP:
-        return environments.MDP(self.outcomes, self.table.reward)
+        return environments.MDP(_outcomes(self.table), self.table.reward)
 
-    @property
+    def rescored(self, unit: str) -> tuple[str, ...]:
+        return super().rescored(unit) + ("falls",) * bool(endings.falls(self.table).any())
+
+    @functools.cached_property
     def outcomes(self) -> environments.Outcomes:
-        table = self.table
-        return environments.Outcomes(
-            table.actions,
-            table.first,
-            table.after,
-            table.probability,
-            table.terminal,
-            table.starts[None],
-            table.start_probability,
-        )
+        return _outcomes(endings.starting_again(self.table))
+
+
+def _outcomes(table: "Transitions") -> environments.Outcomes:
+    return environments.Outcomes(
+        table.actions,
+        table.first,
+        table.after,
+        table.probability,
+        table.terminal,
+        table.starts[None],
+        table.start_probability,
+    )
 
 
 def _problem(table: "Transitions", max_steps: int | None) -> MDPProblem:
@@ -91,20 +96,7 @@ def _problem(table: "Transitions", max_steps: int | None) -> MDPProblem:
         actions=table.actions,
         max_steps=max_steps or table.max_steps or default_max_steps(table.states),
         reward_range=(table.reward.min(), table.reward.max()),
-        judged_by=LENGTH if _pays_alike(table) else None,
+        pays_only_at_end=endings.pays_only_at_end(table),
+        judged_by=LENGTH if endings.pay_alike(table) else None,
         table=table,
     )
-
-
-def _can_happen(table: "Transitions") -> NDArray[np.bool_]:
-    """For each outcome. Tables often list moves out of the states at which episodes end."""
-    is_entered = np.zeros(table.states, bool)
-    is_entered[table.starts] = is_entered[table.after[~table.terminal]] = True
-    return np.repeat(is_entered, np.diff(table.first[:: table.actions]))
-
-
-def _pays_alike(table: "Transitions") -> bool:
-    """Whether every episode that ends earns the same positive return, so that shorter is better."""
-    possible = _can_happen(table)
-    paid = np.unique(table.reward[possible & table.terminal])
-    return len(paid) == 1 and paid[0] > 0 and not table.reward[possible & ~table.terminal].any()

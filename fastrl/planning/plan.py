@@ -112,7 +112,8 @@ class Plan:
     def _stage(self, environment: Named[Environment]) -> Stage:
         problem = environment.settings.load()
         horizon = horizon_for(self.spec, problem)
-        key = ids.environment_key(environment.identity, environment.copy, horizon)
+        identity = " ".join([environment.identity, *problem.rescored(horizon.unit)])
+        key = ids.environment_key(identity, environment.copy, horizon)
         keep = problem.nbytes <= self._room or not self.stages
         self._room -= problem.nbytes * keep
         kept = problem if keep else None

@@ -59,6 +59,16 @@ class Problem:
     def nbytes(self) -> int:
         return _nbytes(self)
 
+    @property
+    def earnings(self) -> tuple[float | None, float | None]:
+        """The least and most that a step, or for episodes an episode, can pay. None is unknown."""
+        least, most = (float(end) for end in self.reward_range or (-math.inf, math.inf))
+        return least if least > -math.inf else None, most if most < math.inf else None
+
+    def rescored(self, unit: str) -> tuple[str, ...]:
+        """What 0.1 scored otherwise, though the steps were the same. It is part of a run's id."""
+        return ()
+
     def state(self) -> Any:
         """The kernel's state before the first step."""
         return self.guarded or self.build()
@@ -103,10 +113,21 @@ class EpisodicProblem(Problem):
     actions: int
     max_steps: int
     shortest: tuple[int, ...] = ()  # in each phase of a maze
+    pays_only_at_end: bool = False
+
+    @property
+    def earnings(self) -> tuple[float | None, float | None]:
+        least, most = self.reward_range or (-math.inf, math.inf)
+        if self.pays_only_at_end and self.reward_range:
+            return float(min(least, 0)), float(max(most, 0))
+        return 0.0 if least >= 0 else None, 0.0 if most <= 0 else None
+
+    def rescored(self, unit: str) -> tuple[str, ...]:
+        return ("unfinished episodes",) if unit == "steps" else ()
 
     @property
     def outcomes(self) -> "Outcomes | None":
-        """Every transition, where they are known. Each phase has its own copy of the states."""
+        """The transitions that a greedy policy is tried on. Each phase has a copy of the states."""
         return None
 
     @property

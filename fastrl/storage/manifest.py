@@ -47,6 +47,7 @@ class StoredEnvironment(StoredSetting):
     family: Family
     judged_by: str | None  # the curve to rank by, if that was known before any run
     log: LogFacts | None = None  # None also for a log of format 1, which did not store them
+    earnings: tuple[float | None, float | None] = None, None  # as in `Problem`
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ def describe(plan: "Plan") -> Manifest:
             family=stage.environment.settings.family,
             judged_by=stage.outline.judged_by.name if stage.outline.judged_by else None,
             log=stage.outline.log,
+            earnings=stage.outline.earnings,
         )
         for stage in plan.stages
     ]

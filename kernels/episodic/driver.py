@@ -142,6 +142,7 @@ class Run(State):
         out[3] = phase
         self.monitor.report(self.agent, out[4:])
         self.tally.finish(out, len(ENDINGS))
+        self.tally.count_unfinished(out[len(ENDINGS) :], float(self.length()), self.episode_return)
 
 
 @kernel

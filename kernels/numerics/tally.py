@@ -4,6 +4,9 @@ from ..array_types import Floats, Ints
 from ..compiler.jit import kernel
 from ..compiler.state import State, filled, fixed, natural
 
+# An episode of so many times the mean length is taken to be stuck.
+STUCK = 3
+
 
 @kernel
 def before_last_tenth(length: int) -> int:
@@ -54,3 +57,18 @@ class Tally(State):
         for i in range(len(self.sums)):
             out[first + 2 + 2 * i] = (self.at_turn[i, 1] + self.sums[i, 1]) / self.count
             out[first + 3 + 2 * i] = self.sums[i, 1] / late
+
+    def count_unfinished(self, means: Floats, steps: float, reward: float) -> None:
+        """Add an episode that is still under way to `finish`'s means, or a stuck run looks good.
+
+        Its length counts once it is above the mean, and its reward so far once it is stuck.
+        """
+        usual = means[0] if self.count else 0.0
+        for i in range(2):
+            ended = self.count - i * self.count_at_turn
+            if not ended:
+                means[2 + i] = reward if steps > usual else means[2 + i]
+            elif steps > means[i]:
+                if steps > STUCK * means[i]:
+                    means[2 + i] += (reward - means[2 + i]) / (ended + 1)
+                means[i] += (steps - means[i]) / (ended + 1)

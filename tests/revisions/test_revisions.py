@@ -39,7 +39,12 @@ def outcome(variant):
 
 
 def revisions(variant):
-    return [KINDS[settings["kind"]].revision for settings in (variant.agent, variant.environment)]
+    agent, environment = (KINDS[each["kind"]] for each in (variant.agent, variant.environment))
+    rescored = ()
+    if environment.family == "episodic":
+        values = {key: value for key, value in variant.environment.items() if key != "kind"}
+        rescored = environment.create(values).load().rescored("episodes")
+    return [agent.revision, environment.revision, *rescored]
 
 
 @pytest.mark.parametrize("name", VARIANTS)
