@@ -21,22 +21,23 @@ def reproduce(
     ] = None,
 ) -> None:
     """Run both papers' experiments, or what is left of them, and test each claim."""
-    found, failed = {}, False
+    found, remarks, failed = {}, {}, False
     with stopping_cleanly():
         from .. import api
         from ..papers import reproduce, scorecard
 
         sweep = functools.partial(api.sweep, jobs=jobs, progress=True)
-        for preset, results, claims in reproduce.reproduce(sweep, out, seeds):
+        tune = functools.partial(api.tune, jobs=jobs, progress=True)
+        for preset, results, claims, said in reproduce.reproduce(sweep, tune, out, seeds):
             typer.echo(f"Report: {results.report()}")
             if claims is None:
                 errors, failed = results.runs["error"].count(), True
                 typer.echo(f"{errors:,} runs of {preset} failed, so it is not judged", err=True)
             else:
-                found[preset] = claims
+                found[preset], remarks[preset] = claims, said
 
-    scorecard.write_claims(found, out)
-    scorecard.print_claims(found)
+    scorecard.write_claims(found, remarks, out)
+    scorecard.print_claims(found, remarks)
     if seeds is not None:
         typer.echo(f"\nThese verdicts rest on --seeds {seeds}, not on the presets' own numbers.")
     typer.echo(f"\nClaims: {out / 'claims.md'}, {out / 'claims.csv'}")

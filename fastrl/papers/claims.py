@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..reports import tables
 from ..results import Results
 from . import verdicts
 from .verdicts import NEGATIVE, TOLERANCE, Claim, Estimate, about
@@ -111,10 +112,36 @@ def linsrs(results: Results, with_optimum: pd.DataFrame) -> list[Claim]:
     ]
 
 
-def _lower(text: str, what: str, regret: pd.DataFrame, rivals: list[str]) -> Claim:
-    """A claim that LinSRS at 0.6 has less regret than each rival."""
-    found = zip(rivals, verdicts.differences(regret, "0.6", rivals), strict=True)
-    return Claim(text, NEGATIVE, {f"{what}, 0.6 − {rival}": gap for rival, gap in found})
+def linsrs_tuned(results: Results) -> list[Claim]:
+    """Their first claim again, with every agent at its best."""
+    found = []
+    for environment, runs in results.runs.groupby("environment"):
+        names = runs["agent"].astype(str).replace(_RIVALS | {"lin-srs": "LinSRS"})
+        text = f"Tuned alike, LinSRS beats LinUCB, LinTS and LinRS, with {environment}"
+        regret = _by_seed(runs, runs["regret"], names)
+        found.append(_lower(text, "regret", regret, list(_RIVALS.values()), own="LinSRS"))
+    return found
+
+
+def standings(results: Results) -> list[str]:
+    """Who wins in each environment, and with what settings."""
+    lines, comparison = [], results.compare()
+    for environment, rows in results.summary().sort_values("rank").groupby("environment"):
+        rivals = comparison[comparison["environment"] == environment]
+        close = ", ".join(rivals.loc[rivals["verdict"] != "worse", "agent"])
+        margin = f"though not clearly over {close}" if close else "clearly over every other"
+        means = (f"{row.agent} {tables.number(row.mean)}" for row in rows.itertuples())
+        winner = rows["agent"].iloc[0]
+        lines.append(f"With {environment}, {winner} wins, {margin}. Regret: {', '.join(means)}.")
+    return lines + results.info.notes
+
+
+def _lower(
+    text: str, what: str, regret: pd.DataFrame, rivals: list[str], own: str = "0.6"
+) -> Claim:
+    """A claim that LinSRS, by default at 0.6, has less regret than each rival."""
+    found = zip(rivals, verdicts.differences(regret, own, rivals), strict=True)
+    return Claim(text, NEGATIVE, {f"{what}, {own} − {rival}": gap for rival, gap in found})
 
 
 def _slowdown(results: Results, steps: int, horizon: int) -> Estimate:

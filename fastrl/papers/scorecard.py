@@ -1,5 +1,6 @@
 """The table of claims that ``fastrl reproduce`` ends with."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -10,12 +11,13 @@ from ..reports.terminal import new_table, plain_console
 from .verdicts import FAILS, HOLDS, UNCLEAR, Claim
 
 Claims = dict[str, list[Claim]]  # by preset
+Remarks = Mapping[str, Sequence[str]]  # what follows a preset's table
 
 _HEADINGS = "Claim", "Measured (95% interval)", "Needs", "Verdict"
 _COLOURS = {HOLDS: "green", FAILS: "bold red", UNCLEAR: "yellow"}
 
 
-def print_claims(claims: Claims) -> None:
+def print_claims(claims: Claims, remarks: Remarks) -> None:
     console = plain_console()
     for preset, found in claims.items():
         table = new_table(*_HEADINGS, left=len(_HEADINGS))
@@ -25,6 +27,8 @@ def print_claims(claims: Claims) -> None:
             table.add_row(claim.text, "\n".join(_figures(claim)), claim.requirement, coloured)
         console.print(f"\n{preset}", style="bold")
         console.print(table)
+        for remark in remarks.get(preset, ()):
+            console.print(remark)
 
     listed = [(preset, claim) for preset, found in claims.items() for claim in found]
     holding = sum(claim.verdict == HOLDS for _, claim in listed)
@@ -35,7 +39,7 @@ def print_claims(claims: Claims) -> None:
             console.print("\n".join(lines))
 
 
-def write_claims(claims: Claims, folder: Path) -> None:
+def write_claims(claims: Claims, remarks: Remarks, folder: Path) -> None:
     """Write ``claims.md`` to be read, and ``claims.csv`` with a row for each measured figure."""
     lines, rows = [], []
     for preset, found in claims.items():
@@ -48,6 +52,7 @@ def write_claims(claims: Claims, folder: Path) -> None:
             for name, estimate in claim.figures.items():
                 rows.append({**about, "needs": claim.requirement, "figure": name, **vars(estimate)})
         lines.append("")
+        lines += [f"{remark}\n" for remark in remarks.get(preset, ())]
     (folder / "claims.md").write_text("\n".join(lines), encoding="utf-8")
     tables.write_csv(pd.DataFrame(rows), folder / "claims.csv")
 

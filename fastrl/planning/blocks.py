@@ -77,7 +77,8 @@ def read_blocks(spec: Spec, tuned: bool = False) -> Blocks:
         _read_block(table, Agent, f"agent {number}", spec.defaults, spec.folder)
         for number, table in enumerate(spec.agents, 1)
     ]
-    for block in itertools.chain(environments, () if tuned else agents):
+    gridded: list[Block[Any]] = [*environments, *([] if tuned else agents)]
+    for block in gridded:
         _require_points(block)
     known = {
         key: None for block in agents if block.ready is None for key in parameters_of(block.cls)

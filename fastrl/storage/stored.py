@@ -92,7 +92,7 @@ class Stored:
             ("agent", index.agents, agents),
         ):
             positions, distinct = pd.Index(settings.names).factorize()
-            names = pd.Categorical.from_codes(positions[codes], distinct)
+            names = pd.Categorical.from_codes(positions[codes], pd.Index(distinct))
             frame.insert(2, name, pd.Series(names.remove_unused_categories()))
         return frame
 

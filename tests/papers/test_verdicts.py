@@ -47,9 +47,9 @@ def test_the_claims_on_linsrs_can_all_hold_and_can_all_fail(tmp_path, capsys):
     assert [claim.verdict for claim in true] == ["holds"] * 5
     assert [claim.verdict for claim in false] == ["does not hold"] * 5
 
-    scorecard.print_claims(both := {"true": true, "false": false})
+    scorecard.print_claims(both := {"true": true, "false": false}, {})
     assert "5 of 10.\nThese do not hold:\n  LinSRS at 0.6 beats" in capsys.readouterr().out
-    scorecard.write_claims(both, tmp_path)
+    scorecard.write_claims(both, {}, tmp_path)
     assert (tmp_path / "claims.md").read_text(encoding="utf-8").count("**does not hold**") == 5
     assert pd.read_csv(tmp_path / "claims.csv")["value"][0] == pytest.approx(-40, abs=1)
 
@@ -67,3 +67,15 @@ def test_a_run_that_never_gets_there_leaves_the_slowdown_open():
     _, _, ends_near_20, _, early, late = claims.profit_sharing(results)
     assert (ends_near_20.verdict, early.verdict, late.verdict) == ("holds", "holds", "unclear")
     assert str(*late.figures.values()) == "9.000 or more (at least 9.000)"
+
+
+def test_the_tuned_comparison_names_its_winner_and_those_too_close_to_call(tmp_path):
+    agents = ["lin-ucb", "lin-ts", "lin-rs", "lin-srs"]
+    draws = np.random.default_rng(0).normal([50, 50.2, 90, 70], 1, (40, 4)).T
+    draws[1] += draws[0].mean() + 0.1 - draws[1].mean()
+    results = synthetic.results(dict(zip(agents, draws, strict=True)))
+    assert [claim.verdict for claim in claims.linsrs_tuned(results)] == ["does not hold"]
+    [line] = claims.standings(results)
+    assert "lin-ucb wins, though not clearly over lin-ts. Regret: lin-ucb 50" in line
+    scorecard.write_claims({"tuned": claims.linsrs_tuned(results)}, {"tuned": [line]}, tmp_path)
+    assert line in (tmp_path / "claims.md").read_text(encoding="utf-8")
