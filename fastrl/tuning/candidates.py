@@ -13,8 +13,8 @@ from ..planning.axes import Range, sobol
 from ..planning.blocks import Block
 from ..settings import Agent
 
-# With one, two and more axes. Few points cover few axes, and leave more seeds to tell them apart.
-_RUNS_PER_POINT = 44, 22, 11
+# With one axis, and with more. Few points cover one, and leave more seeds to tell them apart.
+_RUNS_PER_POINT = 44, 11
 _LEAST_POINTS, _MOST_POINTS = 4, 4096
 _RUNS_PER_SETTING = 2  # the least with which halving still has runs for every round
 

@@ -41,9 +41,9 @@ def test_a_race_keeps_the_best_third_and_breaks_ties_by_the_round_before():
 
 def test_a_sample_covers_ranges_and_lists_together():
     found = tried(1500, {"kind": "epsilon-greedy", "epsilon": SPAN, "retention": [0.9, 1.0]})
-    assert len({each.epsilon for each in found}) == len(found) == 64
+    assert len({each.epsilon for each in found}) == len(found) == 128
     quarters = [(each.epsilon < 0.1, each.retention) for each in found]
-    assert [quarters.count(each) for each in set(quarters)] == [16] * 4
+    assert [quarters.count(each) for each in set(quarters)] == [32] * 4
 
 
 def test_few_combinations_are_all_tried():
