@@ -55,6 +55,8 @@ class Stage:
 
 
 class Plan:
+    carried = 0  # runs that an earlier round of the same search has stored, which are no news
+
     def __init__(self, spec: Spec, in_memory: bool = False, blocks: Blocks | None = None) -> None:
         """``blocks`` take the place of those in ``spec``."""
         self.spec = spec

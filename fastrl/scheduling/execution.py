@@ -57,7 +57,7 @@ def execute(
         raise InputError("a cluster needs Dask: install fastrl with its extra, fastrl[cluster]")
     with _open_store(plan, out) as (store, missing):
         missing, planned = missing & (wanted := plan.wanted()), np.count_nonzero(wanted)
-        if progress and store.folder and (reused := planned - np.count_nonzero(missing)):
+        if progress and (reused := planned - np.count_nonzero(missing)) > plan.carried:
             print(
                 f"{plan.spec.name}: {reused:,} of {planned:,} runs are stored already",
                 file=sys.stderr,

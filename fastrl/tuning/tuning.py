@@ -111,6 +111,7 @@ class Tuning:
         for number in range(self._rounds):
             plan = self.round_plan(number, races)
             assert plan.quota is not None
+            plan.carried = int(np.minimum(spent, plan.quota).sum())
             spent = np.maximum(spent, plan.quota)
             ranks = self._ranks(Results(run(plan)))
             for race in races:
@@ -119,8 +120,9 @@ class Tuning:
         won = np.zeros_like(spent)
         for race in races:
             won[race.cells] = 1
-        whole = replace(self._search_spec, name=f"{self.spec.name}, search")
-        return Results(run(Cut(self.plan, whole, spent))), won
+        whole = Cut(self.plan, replace(self._search_spec, name=f"{self.spec.name}, search"), spent)
+        whole.carried = int(spent.sum())
+        return Results(run(whole)), won
 
     def _ranks(self, results: Results) -> Floats:
         """By stage and setting. What is not ranked is last."""

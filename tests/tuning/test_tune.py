@@ -147,6 +147,6 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     assert not (tmp_path / "results").exists()
     out, err = command("tune arms.toml --budget 90 --confirm 4 --set steps=400 --no-figures")
     assert "Winners: epsilon-greedy epsilon=0.7" in out and "At the edge" in out
-    assert "round 1 of 1" in err
+    assert "round 1 of 1" in err and "stored already" not in err
     best = tomllib.loads((tmp_path / "results/arms/best.toml").read_text())
     assert (best["steps"], best["agent"]) == (400, [{"kind": "epsilon-greedy", "epsilon": 0.7}])
