@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from .output import print_results
 
 
 def report(
@@ -17,10 +18,9 @@ def report(
 ) -> None:
     """Summarise stored results, and write report.html with its figures and tables."""
     from ..api import load
-    from ..reports.terminal import print_summary
 
     results = load(folder)
-    print_summary(results.stored)
+    print_results(results)
     try:
         page = results.report(out)
     except OSError as error:

@@ -53,7 +53,8 @@ def plot(
     if baseline is not None:
         raise InputError("a baseline is for kind='aggregate' or kind='profile'")
     names = tuple(name for name in (x, y) if name not in (None, "t"))
-    has_curve = measure is None or (isinstance(measure, str) and measure in stored.schema.curves)
+    names_curve = isinstance(measure, str) and measure in stored.schema.curves
+    has_curve = names_curve or (measure is None and _have_curves(figures))
     if len(set(names)) < len(names):
         raise InputError(f"x and y are both {x!r}; a heat map takes two parameters")
     if kind is None and not names:
@@ -75,6 +76,11 @@ def plot(
     return figures.parameter(names, ax)
 
 
+def _have_curves(figures: Figures) -> bool:
+    """The usual measures do, but a tuning may have named another."""
+    return all(measure.curve for measure in figures.measured.measures.values())
+
+
 def standard_figures(stored: Stored) -> Iterator[tuple[str, Axes]]:
     """Every figure that suits the sweep, with a name that is safe for a file."""
     runs, schema = stored.runs, stored.schema
@@ -83,7 +89,8 @@ def standard_figures(stored: Stored) -> Iterator[tuple[str, Axes]]:
     figures = Figures(stored, measures.measured(runs, schema))
     if pooled := aggregate.overall(runs, schema, figures.measured):
         yield from ((kind, figures.pooled(kind, pooled)) for kind in POOLED)
-    yield "curves", figures.curves()
+    if _have_curves(figures):
+        yield "curves", figures.curves()
     panels, taken = 0, set()
     for words, names, chosen in _parameter_figures(figures):
         ax = chosen.parameter(names)

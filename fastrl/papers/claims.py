@@ -52,7 +52,7 @@ def profit_sharing(results: Results) -> list[Claim]:
             Claim(
                 f"0.25 needs about 10 x the episodes of 0.5, {stage}",
                 about(10),
-                {f"ratio of episodes to {steps} steps": _slowdown(results, steps, last)},
+                {f"ratio of episodes to {steps} steps": _slowdown(results, steps, first, last)},
             )
             for stage, steps in (("early on", 25), ("near the optimum", 15))
         ),
@@ -144,10 +144,10 @@ def _lower(
     return Claim(text, NEGATIVE, {f"{what}, {own} − {rival}": gap for rival, gap in found})
 
 
-def _slowdown(results: Results, steps: int, horizon: int) -> Estimate:
+def _slowdown(results: Results, steps: int, window: int, horizon: int) -> Estimate:
     """How many times more episodes ratio 0.25 takes than 0.5. A run may never get there."""
     runs = results.runs
-    times = _by_seed(runs, results.time_to(steps).fillna(math.inf), runs["ratio"])
+    times = _by_seed(runs, results.time_to(steps, window=window).fillna(math.inf), runs["ratio"])
     capped = times.clip(upper=horizon)
     estimate = verdicts.geometric_mean(capped[0.25] / capped[0.5])
     # Counting the horizon in place of a later time leaves that side of the interval open.
