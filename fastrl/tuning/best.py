@@ -59,7 +59,11 @@ class BestFile:
 
     def _agents(self, plan: Plan) -> Iterator[dict[str, Any]]:
         assert plan.quota is not None
-        for agent, seeds in zip(plan.agents, plan.quota.T, strict=True):
+        blocks = list(dict.fromkeys(agent.block for agent in plan.agents))
+        for agent, seeds in sorted(
+            zip(plan.agents, plan.quota.T, strict=True),
+            key=lambda pair: (blocks.index(pair[0].block), pair[1].argmax()),
+        ):
             given = agent.settings.given
             keys = (key for b in plan.agent_blocks if b.name == agent.block for key in b.axes)
             values = {key: getattr(given, key) for key in keys if key in parameters_of(type(given))}

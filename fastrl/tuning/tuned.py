@@ -46,12 +46,18 @@ class TunedResults(Results):
         """A row per environment and agent, with the parameters that were searched."""
         setting = ["environment", "agent"]
         schema = self.search.stored.schema
-        searched = {axis.parameter for axis in schema.axes if axis.block is not None}
-        for pair in schema.word_columns.items():
-            searched.update(pair if searched.intersection(pair) else ())
-        columns = [name for name in self.stored.schema.parameters if name in searched]
-        table = self.runs.drop_duplicates(setting, ignore_index=True)[setting + columns]
-        return table.dropna(axis="columns", how="all")
+        searched: dict[str, set[str | None]] = {}  # the blocks that varied each column
+        for axis in schema.axes:
+            searched.setdefault(axis.parameter, set()).add(axis.block)
+        for number, word in schema.word_columns.items():
+            either = searched.get(number, set()) | searched.get(word, set())
+            searched[number] = searched[word] = either
+        table = self.runs.drop_duplicates(setting, ignore_index=True)
+        values = {
+            name: table[name].where(table["agent"].isin(searched.get(name, ())))
+            for name in self.stored.schema.parameters
+        }
+        return table[setting].assign(**{k: v for k, v in values.items() if v.notna().any()})
 
     @property
     def edges(self) -> list[str]:

@@ -30,6 +30,10 @@ from .tuned import BEST_FILE, COMMAND, SEARCH_FOLDER, WINNERS, TunedResults
 
 # A round keeps a few bytes for each environment, setting and seed, whether or not it is run.
 _MOST_CELLS = 500_000_000
+_FLATTERED = (
+    "This is a search. Its settings ran different numbers of seeds, and luck flatters its leaders,"
+    " so quote the confirmation."
+)
 
 
 class Tuning:
@@ -120,7 +124,8 @@ class Tuning:
         won = np.zeros_like(spent)
         for race in races:
             won[race.cells] = 1
-        whole = Cut(self.plan, replace(self._search_spec, name=f"{self.spec.name}, search"), spent)
+        spec = replace(self._search_spec, name=f"{self.spec.name}, search")
+        whole = Cut(self.plan, spec, spent, [_FLATTERED])
         whole.carried = int(spent.sum())
         return Results(run(whole)), won
 
