@@ -49,7 +49,8 @@ def _edges(blocks: list[Block[Agent]], settings: Agent) -> Iterator[tuple[str, s
             for number in ((axis.low, axis.high) if isinstance(axis, Range) else axis)
             if _is_number(number)
         }
-        if not _is_number(value) or len(tried) < (2 if ranges else _LEAST_LIST):
+        is_searched = len(tried) >= (2 if ranges else _LEAST_LIST) and key not in settings.idle
+        if not (is_searched and _is_number(value)):
             continue
         for side, end, outward in ("low", min(tried), -1), ("high", max(tried), 1):
             is_near = value == end or any(_is_near(value, end, span) for span in ranges)

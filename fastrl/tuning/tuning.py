@@ -57,10 +57,9 @@ class Tuning:
             self.races = list(self._races())
             self._rounds = max(len(race.rounds) for race in self.races)
             if not self._rounds:
-                raise InputError(
-                    "there is nothing to tune; give an agent a list, or a range such as"
-                    " { low = 0.01, high = 1, log = true }"
-                )
+                idle = [note for agent in self.plan.agents for note in agent.notes]
+                advice = "give an agent a list, or a range such as { low = 0.01, high = 1 }"
+                raise InputError(f"there is nothing to tune; {idle[0] if idle else advice}")
             seeds = max(race.rounds[-1].seeds for race in self.races if race.rounds)
             self._require_room(seeds)
         self._search_spec = replace(self.spec, seeds=options.search_seeds(seeds))

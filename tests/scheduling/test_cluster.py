@@ -115,3 +115,12 @@ def test_a_scheduler_that_does_not_answer_is_reported(monkeypatch):
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="cannot reach a Dask scheduler"):
             fastrl.sweep(bandits(), cluster=f"127.0.0.1:{silent.getsockname()[1]}")
+
+
+@pytest.mark.slow
+def test_a_tuning_finds_the_same_winners_there(cluster, tmp_path):
+    spec = bandits({"kind": "epsilon-greedy", "epsilon": [0.1, 0.2, 0.4, 0.8]})
+    there = fastrl.tune(spec, tmp_path, budget=40, confirm=5, cluster=cluster[0])
+    here = fastrl.tune(spec, budget=40, confirm=5)
+    assert_same(there, here)
+    assert_same(there.search, here.search)

@@ -57,6 +57,13 @@ def test_blocks_of_one_name_share_a_sample_and_samples_sets_its_size():
     assert len(tried(3000, block | {"samples": 5})) == 5
 
 
+def test_a_parameter_without_effect_has_no_edge():
+    searched = blocks({"kind": "profit-sharing", "epsilon": SPAN})
+    for selection, count in ("roulette", 0), ("epsilon-greedy", 1):
+        winner = fastrl.agents.ProfitSharing(selection=selection, epsilon=0.01)
+        assert len(edges.notices(searched, [("maze", "profit-sharing", winner)], 1)) == count
+
+
 @pytest.mark.parametrize(
     ("axis", "winner", "notice"),
     [
