@@ -27,16 +27,16 @@ def notices(
         namesakes = [b for b in blocks if b.name == name and b.cls is type(settings.given)]
         for edge in _edges(namesakes, settings):
             places.setdefault((name, *edge), []).append(environment)
-    lines = []
+    findings: dict[str, list[str]] = {}
     for (name, key, side, end), where in places.items():
         few = len(where) <= _MOST_NAMED
         listed = ", ".join(where) if few else counted(len(where), "environment")
-        lines.append(
-            f"{AT_THE_EDGE}{name} won with {key} near its {side} end, {end:g}"
-            + f", in {listed}" * (environments > 1)
-            + ". A better setting may lie beyond it."
-        )
-    return [printable(line) for line in lines]
+        finding = f"{key} near its {side} end, {end:g}" + f", in {listed}" * (environments > 1)
+        findings.setdefault(name, []).append(finding)
+    return [
+        printable(f"{AT_THE_EDGE}{name} won with {'; '.join(found)}. Try a wider range.")
+        for name, found in findings.items()
+    ]
 
 
 def _edges(blocks: list[Block[Agent]], settings: Agent) -> Iterator[tuple[str, str, float]]:

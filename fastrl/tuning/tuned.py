@@ -61,7 +61,7 @@ class TunedResults(Results):
 
     @property
     def edges(self) -> list[str]:
-        """A sentence for each parameter that won at the edge of its range."""
+        """A sentence for each agent that won at the edge of a range."""
         return [note for note in self.info.notes if note.startswith(AT_THE_EDGE)]
 
 

@@ -169,7 +169,11 @@ class Tuning:
             names = "; ".join(each.name for each in agents if each.name != each.block)
             where = "" if (won == row).all() else f" in {stage.environment.name}"
             lines += [printable(f"{WINNERS}{where}: {names}")] if names else []
-        return [*edges.notices(plan.agent_blocks, winners, len(won)), *dict.fromkeys(lines)]
+        method = (
+            f"Each agent was tuned with up to {self.options.budget:,} runs in each environment."
+            " These results are the winners', on seeds that the search never used."
+        )
+        return [method, *edges.notices(plan.agent_blocks, winners, len(won)), *dict.fromkeys(lines)]
 
 
 def _mean_places(ranks: Floats) -> Floats:
