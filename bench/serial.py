@@ -102,7 +102,7 @@ def serial(wanted: Wanted, rounds: int) -> Iterator[str]:
 
 def _lasting(case: Case, grown: str) -> Case:
     measure(case._replace(settings=2).spec())  # which compiles
-    for seconds in SECONDS / 8, SECONDS:
+    for seconds in SECONDS / 5, SECONDS:
         factor = seconds / measure(case.spec()).seconds
         case = case._replace(**{grown: max(round(getattr(case, grown) * factor), 2)})
     return case

@@ -138,17 +138,17 @@ def digest(table: pa.Table, key: str, measures: Iterable[str]) -> int:
     """A checksum of the numbers, whatever the rows' order, the types and the empty columns."""
     from ..kernels.numerics.checksums import sum_cells  # Most reading needs no compiler.
 
-    def numbers(name: str, kind: type) -> np.ndarray:
-        return np.ascontiguousarray(table[name].to_numpy(), kind)
+    def numbers(column: pa.Array, kind: type) -> np.ndarray:
+        return np.ascontiguousarray(column.to_numpy(zero_copy_only=False), kind)
 
-    runs, keys = numbers("run", np.int64), numbers(key, np.int64)
-    present = set(measures).intersection(table.column_names)
-    rows, total = None, 0
-    for name in present:
-        if table[name].null_count < len(table):
-            rows, cells = sum_cells(runs, keys, numbers(name, np.float64))
-            total += cells * (2 * zlib.crc32(name.encode()) + 1)
-    total += sum_cells(runs, keys, np.zeros(len(runs)))[0] if rows is None else rows
+    present, total = set(measures).intersection(table.column_names), 0
+    for batch in table.to_batches():  # which, unlike whole columns, need no copying
+        runs, keys, rows = numbers(batch["run"], np.int64), numbers(batch[key], np.int64), None
+        for name in present:
+            if batch[name].null_count < len(batch):
+                rows, cells = sum_cells(runs, keys, numbers(batch[name], np.float64))
+                total += cells * (2 * zlib.crc32(name.encode()) + 1)
+        total += sum_cells(runs, keys, np.zeros(len(runs)))[0] if rows is None else rows
     return int(total % 2**64)
 
 

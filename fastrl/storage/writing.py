@@ -16,7 +16,7 @@ from .index import RunIndex
 from .ledger import Entry, Ledger, digest, make_entry
 
 _SAVE_SECONDS = 1.0
-_MOST_UNSAVED_POINTS = 2**20
+_MOST_UNSAVED_POINTS = 2**19
 # The newest part is written again, with the new runs added, until it is this large. So a slow
 # sweep does not leave a file per run, and no reader ever meets a run twice.
 _PART_POINTS = 2**17
