@@ -77,7 +77,7 @@ class Shares(NamedTuple):
     seconds: float  # of CPU
     gil: float
     caller: float  # the calling thread without the GIL, as it opens the folder
-    commits: float  # renaming parts into place, by the clock, since it waits for the disk
+    commits: float  # holding the writer's lock, by the clock, since that waits for the disk
 
     @property
     def serial(self) -> float:
@@ -108,22 +108,36 @@ def _lasting(case: Case, grown: str) -> Case:
     return case
 
 
+class _TimedTurns:
+    """A lock that adds up how long it is held."""
+
+    def __init__(self) -> None:
+        self._lock, self.seconds = threading.Lock(), 0.0
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+        self.seconds -= time.perf_counter()
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds += time.perf_counter()
+        self._lock.release()
+
+
 def measure(spec: dict[str, Any]) -> Shares:
     """Sweep into a new folder with one job, so that no thread waits for another."""
-    commits, commit = [], Writer._commit
+    turns, begin = _TimedTurns(), Writer.__init__
 
-    def timed(*arguments: Any) -> None:
-        began = time.perf_counter()
-        commit(*arguments)
-        commits.append(time.perf_counter() - began)
+    def begin_timed(writer: Any, *arguments: Any) -> None:
+        begin(writer, *arguments)
+        writer._committing = turns
 
-    timing = mock.patch.object(Writer, "_commit", timed)
+    timing = mock.patch.object(Writer, "__init__", begin_timed)
     with tempfile.TemporaryDirectory() as folder, timing, sampling() as counts:
         began = time.process_time()
         fastrl.sweep(spec, folder, jobs=1, progress=False)
         seconds = time.process_time() - began
     gil, caller, _ = counts / max(counts.sum(), 1)
-    return Shares(seconds, gil, caller, sum(commits) / seconds)
+    return Shares(seconds, gil, caller, turns.seconds / seconds)
 
 
 @contextmanager

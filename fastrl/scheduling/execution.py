@@ -21,7 +21,7 @@ from .pool import WorkerPool, one_blas_thread
 from .progress import progress_bar
 from .threads import Threads
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.1
 _GRACE_SECONDS = 0.8  # for workers to end their slices; one that is compiling is left behind
 _JOBS = Parameter("jobs", Count, None)
 _MOST_JOBS = 1024

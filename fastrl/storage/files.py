@@ -131,6 +131,7 @@ def replace(path: Path, content: bytes | memoryview, root: Path) -> None:
     """After a crash or a power cut, ``path`` has all of its old content or all of the new."""
     with draft(content, root) as written:
         put(written, path)
+    sync_folder(path.parent)
 
 
 @contextmanager
@@ -156,8 +157,12 @@ def clear_drafts(root: Path) -> None:
 def put(written: Path, path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
     written.replace(path)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make its renamings last through a power cut."""
     with suppress(OSError):  # not every system can sync a folder
-        descriptor = os.open(path.parent, os.O_RDONLY)
+        descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:

@@ -16,7 +16,6 @@ from .index import RunIndex
 from .ledger import Entry, Ledger, digest, make_entry
 
 _SAVE_SECONDS = 1.0
-_MOST_UNSAVED_POINTS = 2**19
 # The newest part is written again, with the new runs added, until it is this large. So a slow
 # sweep does not leave a file per run, and no reader ever meets a run twice.
 _PART_POINTS = 2**17
@@ -41,7 +40,7 @@ class _Part(NamedTuple):
 
 
 class _Drafts(NamedTuple):
-    """A part's two files, on disk but not yet in their places."""
+    """A part's two files, not yet in their places. The runs go last, and commit both."""
 
     runs: Path
     curves: Path
@@ -71,10 +70,7 @@ class Writer:
         if unsaved := self._take(only_if_due):
             part = self._tabulate(unsaved)
             if part.is_full:
-                with self._drafted(part) as drafts, self._committing:
-                    self._commit_next(drafts)
-                    if time.monotonic() - self._listed_at >= _SAVE_SECONDS:
-                        self._list()
+                self._add_whole(part)
             else:
                 with self._committing:
                     self._grow(part)
@@ -88,7 +84,7 @@ class Writer:
     def _take(self, only_if_due: bool) -> list[FinishedRuns]:
         with self._gathering:
             waited = time.monotonic() - self._saved_at
-            due = waited >= _SAVE_SECONDS or self._unsaved_points >= _MOST_UNSAVED_POINTS
+            due = waited >= _SAVE_SECONDS or self._unsaved_points >= _PART_POINTS
             if not self._unsaved or (only_if_due and not due):
                 return []
             self._saved_at = time.monotonic()
@@ -109,11 +105,25 @@ class Writer:
         with files.draft(runs, self._root) as first, files.draft(curves, self._root) as second:
             yield _Drafts(first, second, entry)
 
+    def _add_whole(self, part: _Part) -> None:
+        """Other threads do not wait for its folders to be synced. Only the ledger does."""
+        with self._drafted(part) as drafts, self._committing:
+            name = files.part_name(self._newest + 1)
+            self._growing = None
+            files.put(drafts.curves, self._root / "curves" / name)
+            files.put(drafts.runs, self._root / "runs" / name)
+            self._newest += 1
+        for table in "curves", "runs":
+            files.sync_folder(self._root / table)
+        with self._committing:
+            self._ledger.entries[name] = drafts.entry
+            if time.monotonic() - self._listed_at >= _SAVE_SECONDS:
+                self._list()
+
     def _grow(self, part: _Part) -> None:
         if earlier := self._growing:
             try:
-                with self._drafted(longer := earlier.followed_by(part)) as drafts:
-                    self._commit(drafts, self._newest)
+                self._replace(longer := earlier.followed_by(part), self._newest)
             except PermissionError:  # On Windows, a reader has one of its files open.
                 path = self._root / "curves" / files.part_name(self._newest)
                 with suppress(PermissionError):  # It is then the curves, which are unchanged.
@@ -121,20 +131,17 @@ class Writer:
             else:
                 self._growing = None if longer.is_full else longer
                 return
-        with self._drafted(part) as drafts:
-            self._commit_next(drafts)
-        self._growing = part
-
-    def _commit_next(self, drafts: _Drafts) -> None:
         self._growing = None
-        self._commit(drafts, self._newest + 1)
-        self._newest += 1
+        self._replace(part, self._newest + 1)
+        self._growing, self._newest = part, self._newest + 1
 
-    def _commit(self, drafts: _Drafts, number: int) -> None:
-        path = self._root / "runs" / files.part_name(number)
-        files.put(drafts.curves, files.curves_file(path))
-        files.put(drafts.runs, path)  # which commits both
-        self._ledger.entries[path.name] = drafts.entry
+    def _replace(self, part: _Part, number: int) -> None:
+        name = files.part_name(number)
+        with self._drafted(part) as drafts:
+            for table, written in ("curves", drafts.curves), ("runs", drafts.runs):
+                files.put(written, self._root / table / name)
+                files.sync_folder(self._root / table)
+        self._ledger.entries[name] = drafts.entry
 
     def _list(self) -> None:
         self._listed_at = time.monotonic()
