@@ -131,3 +131,25 @@ def test_numbers_are_written_to_four_digits():
     numbers = [0, 14.0712, -0.012345, 123456.7, 2e-9, np.inf, np.nan]
     written = ["0", "14.07", "-0.01235", "123,457", "2e-09", "inf", "–"]
     assert list(map(tables.number, numbers)) == written
+
+
+def test_the_terminal_shows_each_blocks_best_in_each_environment(capsys):
+    names = [f"{block} {i}" for block in "abcd" for i in range(30)]
+    values = {(f"w{w}", name): [i, i + 1] for w in range(9) for i, name in enumerate(names)}
+    print_summary(synthetic.results(values).stored)
+    _, overall, *environments, _ = capsys.readouterr().out.split("\n\n")
+    assert overall.startswith("Over 9 environments") and len(environments) == 9
+    assert all(f"\n{block} 0 " in text for block in "abcd" for text in [overall, *environments])
+
+
+def test_the_terminal_says_when_the_return_tells_nothing(capsys):
+    print_summary(synthetic.results({"a": [5], "b": [9]}, episodic=True, env_kind="Own").stored)
+    assert 'judged_by = "length"' in capsys.readouterr().out
+
+
+def test_a_report_of_several_environments_leads_with_the_aggregate(tmp_path):
+    values = {(w, a): [i, i + 1, i + 3] for w in "xy" for i, a in ((9, "slow"), (1, "<quick>"))}
+    text = synthetic.results(values).report(tmp_path).read_text(encoding="utf-8")
+    assert 0 < text.index("<b>&lt;quick&gt;</b> has the best score") < text.index("In <b>x</b>")
+    written = {path.name for path in tmp_path.rglob("*")}
+    assert written >= {"aggregate.csv", "summary.tex", "aggregate.png", "profile.pdf"}
