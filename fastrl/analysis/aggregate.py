@@ -19,7 +19,9 @@ _AT_ONCE = 2**21  # scores
 class Scores(NamedTuple):
     """The runs that all agents have, and the scale that makes their environments comparable."""
 
-    values: Floats  # agents x environments x seeds; a run without a result has the worst one
+    values: (
+        Floats  # agents x environments x seeds; a run without a result is worse than any with one
+    )
     agents: pd.Index
     environments: pd.Index
     gains: Floats  # each environment's direction
@@ -38,17 +40,19 @@ class Scores(NamedTuple):
         return f"1 is the mean of {self.baseline} in each environment"
 
     def scaled(self, values: Floats | None = None) -> Floats:
-        """Each agent's scores in one row. Resampled ``values`` have one more axis in front."""
+        """Each agent's scores in one row. Resampled ``values`` have one more axis in front.
+
+        They have their own baseline, whose noise is part of a ratio's. The other scale is a unit.
+        """
         values = self.values if values is None else values
-        means = values.mean(axis=-1, keepdims=True)
         if self.baseline is None:
-            costs = means * (sign := -self.gains[:, None])
+            costs = self.values.mean(axis=-1, keepdims=True) * (sign := -self.gains[:, None])
             best = costs.min(axis=-3, keepdims=True)
             values, unit = values * sign - best, costs.max(axis=-3, keepdims=True) - best
             # Where all means are equal, there is nothing to tell the agents apart.
             unit = np.where(unit > 1e-12 * np.abs(best), unit, np.inf)
         else:
-            unit = means[..., [self.agents.get_loc(self.baseline)], :, :]
+            unit = values[..., [self.agents.get_loc(self.baseline)], :, :].mean(-1, keepdims=True)
             unit = np.maximum(unit, np.finfo(float).eps)  # A resample's mean may be 0.
         scores: Floats = values / unit
         return scores.reshape(*scores.shape[:-2], -1)
@@ -70,8 +74,9 @@ def aggregate(
     runs: pd.DataFrame, schema: Schema, found: Measured, baseline: str | None = None
 ) -> Aggregate:
     scores = _scores(runs, schema, found, baseline)
-    settings, iqm = scores.settings, _interquartile_mean(scores.scaled())
-    low, high = _interval(scores)
+    settings, scaled = scores.settings, scores.scaled()
+    iqm, half = _interquartile_mean(scaled), _half_width(scores)
+    least = 0 if baseline and scaled.min() >= 0 else -np.inf
     # Equals share the places that they fill, and one without a rank comes last.
     places = settings["rank"].fillna(np.inf).groupby(settings["environment"]).rank()
     comparison = statistics.differences(runs, schema, found, scores.baseline)
@@ -83,8 +88,8 @@ def aggregate(
             "agent": scores.agents,
             "block": by_agent["block"].first().to_numpy(),
             "iqm": iqm,
-            "low": np.minimum(low, iqm),
-            "high": np.maximum(high, iqm),
+            "low": np.maximum(iqm - half, least),
+            "high": iqm + half,
             "mean_rank": by_agent["place"].mean().to_numpy(),
             **outcomes,
             "environments": len(scores.environments),
@@ -117,8 +122,7 @@ def _scores(runs: pd.DataFrame, schema: Schema, found: Measured, baseline: str |
     settings = settings[settings["environment"].isin(environments)]
     gains = settings.groupby("environment")["gain"].first().to_numpy()
     results = np.stack(list(grids.values()), axis=1)
-    worst = -gains * np.nanmax(-gains[:, None] * results, axis=(0, 2))
-    results = np.where(np.isnan(results), worst[:, None], results)
+    results = np.where(np.isnan(results), _penalties(results, gains)[:, None], results)
     if baseline is not None:
         baseline = settings.loc[shape.is_baseline(settings, schema, baseline), "agent"].iloc[0]
         _require_ratios(results[agents.get_loc(baseline)].mean(axis=1), gains, environments)
@@ -133,16 +137,20 @@ def _common_runs(values: pd.DataFrame, settings: pd.DataFrame) -> dict[str, Floa
     grids = {}
     for environment, rows in values[is_shared].groupby("environment"):
         grid = rows.sort_values(["agent", "seed"])["value"].to_numpy().reshape(agents, -1)
-        if np.isfinite(grid).any():
-            grids[str(environment)] = np.where(np.isfinite(grid), grid, np.nan)
+        grids[str(environment)] = np.where(np.isfinite(grid), grid, np.nan)
+    seeds = min((grid.shape[1] for grid in grids.values()), default=0)
+    grids = {name: g[:, :seeds] for name, g in grids.items() if np.isfinite(g[:, :seeds]).any()}
     if not grids:
         raise InputError("there is no environment with results in which all agents share a seed")
-    seeds = min(grid.shape[1] for grid in grids.values())
-    # Seeds at which some agent has a result go first, so that none is cut down to nothing.
-    return {
-        name: grid[:, np.argsort(np.isnan(grid).all(axis=0), kind="stable")[:seeds]]
-        for name, grid in grids.items()
-    }
+    return grids
+
+
+def _penalties(results: Floats, gains: Floats) -> Floats:
+    """For each environment: its worst result, made worse again by its own size."""
+    costs = -gains[:, None] * results
+    worst, best = np.nanmax(costs, axis=(0, 2)), np.nanmin(costs, axis=(0, 2))
+    margin = np.select([worst != 0, best != 0], [np.abs(worst), -best], 1)
+    return np.asarray(-gains * (worst + margin))
 
 
 def _require_ratios(means: Floats, gains: Floats, environments: pd.Index) -> None:
@@ -163,24 +171,28 @@ def _interquartile_mean(scores: Floats) -> Floats:
     return np.asarray(np.sort(scores)[..., cut : scores.shape[-1] - cut].mean(axis=-1))
 
 
-def _interval(scores: Scores) -> Floats:
-    """Draw seeds anew within each environment, the same for all agents, and scale them again."""
-    agents, environments, seeds = scores.values.shape
+def _half_width(scores: Scores) -> Floats:
+    """Student's t times the standard error from a bootstrap that keeps each environment's share.
+
+    A seed is drawn for all agents and environments at once, since they share its luck.
+    """
+    agents, _, seeds = scores.values.shape
     if seeds < 2 or np.isnan(scores.row_noise).any():
-        return np.full((2, agents), np.nan)
+        return np.full(agents, np.nan)
     random = np.random.default_rng(0)
     resamples = int(np.clip(_WORK // scores.values.size, _FEWEST_RESAMPLES, _RESAMPLES))
-    batches = np.array_split(range(resamples), -(-resamples * scores.values.size // _AT_ONCE))
+    # With one seed fewer, a resample's mean varies as much as a new sample's would.
+    draws = random.integers(seeds, size=(resamples, seeds - 1))
     found = []
-    for count in filter(None, map(len, batches)):
-        # With one seed fewer, a resample's mean varies as much as a new sample's would.
-        drawn = random.integers(seeds, size=(count, environments, seeds - 1))
-        values = np.moveaxis(scores.values[:, np.arange(environments)[:, None], drawn], 1, 0)
+    for drawn in np.array_split(
+        draws, min(resamples * scores.values.size // _AT_ONCE + 1, resamples)
+    ):
+        values = np.moveaxis(scores.values[:, :, drawn], 2, 0)
         if scores.row_noise.any():
             values += (scores.row_noise * random.normal(size=values.shape[:-1]))[..., None]
         found.append(_interquartile_mean(scores.scaled(values)))
-    tail = intervals.bootstrap_tail(environments * (seeds - 1))
-    return np.quantile(np.concatenate(found), [tail, 1 - tail], axis=0)
+    error = np.concatenate(found).std(axis=0)
+    return intervals.half_width(error * np.sqrt(seeds), np.full(agents, seeds))
 
 
 def _outcomes(comparison: pd.DataFrame, scores: Scores) -> dict[str, np.ndarray]:

@@ -47,11 +47,6 @@ def within(table: pd.DataFrame, bounds: NDArray[np.float64]) -> pd.DataFrame:
     )
 
 
-def bootstrap_tail(freedom: int) -> float:
-    """The share to cut from each end of a bootstrap, for it to be as wide as Student's interval."""
-    return float(special.ndtr(special.stdtrit(freedom, ALPHA / 2)))
-
-
 def t_test(mean: ArrayLike, sd: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:
     """The two-sided p-value of a true mean of zero."""
     counts = np.asarray(count, float)

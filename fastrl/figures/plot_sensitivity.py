@@ -49,7 +49,9 @@ def draw(
         note = "Mean and 95% interval" if swept["low"].notna().any() else note
         colours = [line["block_colour"].iloc[0] for line in lines.values()]
         spare = [colour for colour in style.COLOURS if colour not in set(levels["colour"])]
-        if is_one_block and 1 < len(lines) <= len(spare):
+        if all(line["agent"].nunique() == 1 for line in lines.values()):
+            colours = [line["colour"].iloc[0] for line in lines.values()]
+        elif is_one_block and 1 < len(lines) <= len(spare):
             colours = spare[: len(lines)]
         for name, colour, repeat in zip(lines, colours, palette.repeats(colours), strict=True):
             line = swept[swept.index.isin(lines[name].index)]

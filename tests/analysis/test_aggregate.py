@@ -75,6 +75,28 @@ def test_a_failed_run_gets_the_worst_score():
     assert table[["mean_rank", "no_result"]].iloc[0].tolist() == [3, 30]
 
 
+def test_a_run_without_a_result_is_worse_than_the_one_result_there_is():
+    values = {(world, "a"): [14, np.nan, np.nan] for world in "xy"} | {
+        ("x", "b"): [14] * 3,
+        ("y", "b"): [14] * 3,
+    }
+    results = synthetic.results(values, episodic=True)
+    assert results.aggregate(baseline="b")["iqm"].tolist() == [1.75, 1]
+
+
+def test_luck_that_environments_share_is_not_averaged_away():
+    luck = np.random.default_rng(0).normal(10, 1, 40)
+    one, nine = (
+        synthetic.results(
+            {(f"w{w}", a): v for w in range(n) for a, v in (("a", luck), ("b", [5] * 40))}
+        ).aggregate(baseline="b")
+        for n in (1, 9)
+    )
+    assert nine["high"][0] - nine["low"][0] == pytest.approx(
+        one["high"][0] - one["low"][0], rel=0.1
+    )
+
+
 def test_equal_agents_tie():
     table = synthetic.results({(w, a): [1, 5, 6] for w in "xy" for a in "ab"}).aggregate()
     assert table[["iqm", "mean_rank", "wins", "losses"]].to_numpy().tolist() == [[0, 1.5, 0, 0]] * 2

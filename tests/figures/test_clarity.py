@@ -46,6 +46,17 @@ def test_an_agent_has_one_colour_in_every_panel_and_figure():
     assert len(seen["a"]) == len(seen["b"]) == 1 and seen["a"] != seen["b"]
 
 
+def test_a_setting_keeps_its_own_colour_along_a_parameter_of_the_environment():
+    values = {(f"arms {n}", f"a k={k}"): [n, k] for n in (2, 4) for k in (1, 2)}
+    values |= {(f"arms {n}", "b"): [1, 2] for n in (2, 4)}
+    results = synthetic.results(values, {"env_arms": [2, 2, 4, 4, 2, 4], "k": [1, 2, 1, 2, 0, 0]})
+    curves, lines = (
+        {line.get_label(): line.get_color() for line in ax.lines}
+        for ax in (results.plot(), results.plot(x="env_arms"))
+    )
+    assert curves == lines and len(set(lines.values())) == 3
+
+
 def test_a_heat_map_has_a_panel_for_each_block_on_one_scale():
     results = two_blocks()
     ax = results.plot(x="rate", y="bias")

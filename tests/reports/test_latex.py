@@ -39,6 +39,7 @@ def test_the_table_marks_the_best_and_means_that_leave_runs_out():
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:no installed font")
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
 @pytest.mark.parametrize("file", ["summary.tex", "paper.tex"])
 def test_the_summary_compiles_alone_and_inside_a_paper(file, tmp_path):
