@@ -71,6 +71,9 @@ class Checkpoints:
                 stages, agents, seeds = (place[is_ours] for place in places)
                 yield Resumable(name, runs[is_ours], int(stages[0]), agents, seeds)
 
+    def count_runs(self) -> int:
+        return sum(len(held.runs) for held in self.resumable())
+
     def keep_only(self, to_do: NDArray[np.bool_]) -> None:
         """Drop those of the latest sweep's other runs. Earlier sweeps keep theirs."""
         for held in self.resumable():

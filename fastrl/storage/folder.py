@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..text import counted
 from . import files, reading
 from .checkpoints import Checkpoints
 from .history import MARKER, History, holds_results, write_marker
@@ -35,11 +36,16 @@ class Folder:
         self.folder = folder
         self.index = index
         self.shows_everything = everything
-        self.how_to_go_on = f"Finished runs are in {folder}. Run the same sweep again to go on."
         self.writer: Writer | None = None  # these two only while a sweep holds the folder
         self.checkpoints: Checkpoints | None = None
         self._root = folder.absolute()
         self._described_to = described_to
+
+    @property
+    def how_to_go_on(self) -> str:
+        saved = self.checkpoints.count_runs() if self.checkpoints else 0
+        others = f", with checkpoints of {counted(saved, 'unfinished run')}" if saved else ""
+        return f"Finished runs are in {self.folder}{others}. Run the same sweep again to go on."
 
     def run_tables(self) -> Iterator[pa.Table]:
         with _explaining("read", self.folder):

@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 
 
 class Store(Protocol):
-    how_to_go_on: str
     shows_everything: bool  # and not only the latest sweep
+
+    @property
+    def how_to_go_on(self) -> str: ...
 
     @property
     def folder(self) -> Path | None: ...

@@ -43,7 +43,7 @@ def slices_of(work, stop_after=None):
 
 
 def interrupt(spec, out, work=600, after=4, jobs=1):
-    with slices_of(work, after), pytest.raises(KeyboardInterrupt):
+    with slices_of(work, after), pytest.raises(KeyboardInterrupt, match="with checkpoints of"):
         fastrl.sweep(spec, out, jobs)
     return sorted(out.glob("checkpoints/*.checkpoint"))
 
