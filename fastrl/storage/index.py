@@ -14,6 +14,7 @@ from ..planning import ids
 from ..planning.ids import Finder
 from ..settings.parameters import word_column
 from .catalog import Catalog, Mentions
+from .columns import conform, spread, with_nulls
 from .manifest import Manifest, StoredSetting, TypeName, find_axes
 from .schema import Schema
 
@@ -156,7 +157,7 @@ class RunIndex:
     def results(self, runs: pa.Table) -> pa.Table:
         """Only the ids, seeds, totals and errors, with nulls for a total that ``runs`` lacks."""
         totals = {name: _ARROW["int" if m.is_count else "float"] for name, m in self.totals.items()}
-        return _conform(
+        return conform(
             runs, {"run": pa.int64(), "seed": pa.int64(), **totals, "error": pa.string()}
         )
 
@@ -172,10 +173,10 @@ class RunIndex:
 
     def conform_curves(self, curves: pa.Table, measures: Iterable[str] | None = None) -> pa.Table:
         types = dict.fromkeys(self.curves if measures is None else measures, pa.float64())
-        return _conform(curves, {"run": pa.int64(), "t": pa.int64(), **types})
+        return conform(curves, {"run": pa.int64(), "t": pa.int64(), **types})
 
     def runs_table(self, finished: "FinishedRuns") -> pa.Table:
-        totals = {name: _with_nulls(values) for name, values in finished.totals.items()}
+        totals = {name: with_nulls(values) for name, values in finished.totals.items()}
         columns = {"run": finished.runs, "seed": finished.seeds, **totals}
         if finished.has_errors:
             columns["error"] = pa.array(finished.errors, pa.string())
@@ -186,9 +187,9 @@ class RunIndex:
             finished = finished.select(np.flatnonzero([error is None for error in finished.errors]))
         shape = len(finished.runs), len(finished.points)
         columns = {
-            "run": _spread(finished.runs[:, None], shape),
-            "t": _spread(finished.points, shape),
-            **{name: _with_nulls(values.ravel()) for name, values in finished.curves.items()},
+            "run": spread(finished.runs[:, None], shape),
+            "t": spread(finished.points, shape),
+            **{name: with_nulls(values.ravel()) for name, values in finished.curves.items()},
         }
         return self.conform_curves(pa.table(columns))
 
@@ -234,28 +235,3 @@ class RunIndex:
     def _agent_columns(self) -> dict[str, str]:
         taken = {*_FIXED, *self.totals, *self._environment_columns.values()}
         return {name: f"agent_{name}" if name in taken else name for name in self._agent_types}
-
-
-def _spread(values: Ints, shape: tuple[int, int]) -> pa.Array:
-    """Unlike `np.repeat` this releases the GIL, and Arrow reuses memory without page faults."""
-    count = math.prod(shape)
-    memory = pa.allocate_buffer(8 * count)
-    np.frombuffer(memory, np.int64).reshape(shape)[:] = values
-    return pa.Array.from_buffers(pa.int64(), count, [None, memory])
-
-
-def _with_nulls(values: Any) -> pa.Array:
-    has_nan = not len(values) or np.isnan(values.min())  # Without any, nothing is copied.
-    return pa.array(values, from_pandas=bool(has_nan))
-
-
-def _conform(table: pa.Table, types: dict[str, pa.DataType]) -> pa.Table:
-    present = set(table.column_names)
-    columns = [
-        table[name] if name in present else pa.nulls(len(table), types[name]) for name in types
-    ]
-    fitted = [
-        column if column.type == kind else column.cast(kind, safe=False)
-        for column, kind in zip(columns, types.values(), strict=True)
-    ]
-    return pa.Table.from_arrays(fitted, list(types))
