@@ -52,7 +52,7 @@ class Scores(NamedTuple):
             # Where all means are equal, there is nothing to tell the agents apart.
             unit = np.where(unit > 1e-12 * np.abs(best), unit, np.inf)
         else:
-            unit = values[..., [self.agents.get_loc(self.baseline)], :, :].mean(-1, keepdims=True)
+            unit = values[..., self.agents == self.baseline, :, :].mean(-1, keepdims=True)
             unit = np.maximum(unit, np.finfo(float).eps)  # A resample's mean may be 0.
         scores: Floats = values / unit
         return scores.reshape(*scores.shape[:-2], -1)
@@ -161,8 +161,8 @@ def _require_ratios(means: Floats, gains: Floats, environments: pd.Index) -> Non
         )
     if (means <= 0).any():
         raise InputError(
-            f"the baseline's mean in {environments[means.argmin()]} is {means.min():g}, which gives"
-            " no ratio; choose another baseline, or leave it out"
+            f"the baseline's mean in {environments[int(means.argmin())]} is {means.min():g},"
+            " which gives no ratio; choose another baseline, or leave it out"
         )
 
 

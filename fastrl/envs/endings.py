@@ -37,10 +37,8 @@ def starting_again(table: "Transitions") -> "Transitions":
     if not (is_fall := falls(table)).any():
         return table
     copies = np.where(is_fall, len(table.starts), 1)
-    after, probability, reward, restarts = (
-        np.repeat(column, copies)
-        for column in (table.after, table.probability, table.reward, is_fall)
-    )
+    after, probability = table.after.repeat(copies), table.probability.repeat(copies)
+    restarts = is_fall.repeat(copies)
     after[restarts] = np.tile(table.starts, is_fall.sum())
     probability[restarts] *= np.tile(table.start_probability, is_fall.sum())
     return replace(
@@ -48,7 +46,7 @@ def starting_again(table: "Transitions") -> "Transitions":
         first=np.append(0, copies.cumsum())[table.first],
         after=after,
         probability=probability,
-        reward=reward,
+        reward=table.reward.repeat(copies),
         terminal=np.repeat(table.terminal & ~is_fall, copies),
     )
 

@@ -91,7 +91,8 @@ def standard_figures(stored: Stored) -> Iterator[tuple[str, Axes]]:
         yield from ((kind, figures.pooled(kind, pooled)) for kind in POOLED)
     if _have_curves(figures):
         yield "curves", figures.curves()
-    panels, taken = 0, set()
+    panels = 0
+    taken: set[str] = set()
     for words, names, chosen in _parameter_figures(figures):
         ax = chosen.parameter(names)
         name = re.sub(r"[^\w-]", "_", "-".join(words))[:60]

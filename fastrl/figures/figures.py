@@ -125,7 +125,8 @@ class Figures:
         settings = self.settings
         values = settings.groupby("block")[list(names)].transform("nunique").clip(upper=2)
         fitness = values.sum(axis=1) * values.all(axis=1)
-        return settings[fitness == fitness.max()]
+        fittest: pd.DataFrame = settings[fitness == fitness.max()]
+        return fittest
 
     def pooled(self, kind: str, pooled: Aggregate, ax: Axes | None = None) -> Axes:
         """The "aggregate" or the "profile"."""

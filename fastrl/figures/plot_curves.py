@@ -43,7 +43,7 @@ def draw(
     legend: list[tuple[Artist, str]] = []
     named = chosen[chosen["named"]]
     repeats = palette.repeats(named["colour"])
-    for (group, row), repeat in zip(named.iterrows(), repeats, strict=True):
+    for group, row, repeat in zip(named.index, named.to_dict("records"), repeats, strict=True):
         line, name, colour = lines.get(group, curves.iloc[:0]), row["name"], row["colour"]
         marker = "o" if len(line) == 1 else ""
         look: dict[str, Any] = {"color": colour, "marker": marker, "ls": style.DASHES[repeat]}

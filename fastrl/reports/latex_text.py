@@ -34,7 +34,7 @@ def beyond_pdftex(text: str) -> list[str]:
     """The characters at which pdfLaTeX would stop."""
 
     def is_known(character: str) -> bool:
-        letter, *accents = unicodedata.normalize("NFD", character)
+        letter, *accents = list(unicodedata.normalize("NFD", character))
         is_latin = letter.isascii() or letter in "ßøØæÆœŒłŁ"
         return is_latin and ord(character) < 0x180 and set(accents) <= set(_ACCENTS)
 

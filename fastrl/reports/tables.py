@@ -14,9 +14,16 @@ from ..storage.stored import Stored
 from ..text import counted, printable
 
 NULL = "–"
-# Columns of the summary that are worth showing only when they count something.
-CAVEATS = ("rows_used", "stalled", "missing", "greedy_never_arrived", "truncated", "failed")
-CAVEATS += ("no_result",)  # of the aggregate
+# Columns of the summary and the aggregate that are worth showing only when they count something.
+CAVEATS = (
+    "rows_used",
+    "stalled",
+    "missing",
+    "greedy_never_arrived",
+    "truncated",
+    "failed",
+    "no_result",
+)
 
 
 def number(value: float) -> str:
@@ -71,11 +78,12 @@ def leading_rows(
 
 def notes(summary: pd.DataFrame) -> list[str]:
     """What a reader must know of a summary's rows."""
-    returns = summary[summary["measure"] == RETURN.column.name].groupby("environment")
+    firsts = summary[(summary["measure"] == RETURN.column.name) & (summary["rank"] == 1)]
+    returns = firsts.groupby("environment")
     is_flat = (returns["min"].min() == returns["max"].max()) & (returns.size() > 1)
     flat = [
-        f"Every run in {printable(name)} earns the same return. If shorter episodes are better,"
-        ' use the measure "length", or give an environment of your own judged_by = "length".'
+        f"The best settings in {printable(name)} all earn the same return. If shorter episodes are"
+        ' better, use the measure "length", or put judged_by = "length" in your environment.'
         for name in is_flat.index[is_flat][:1]
     ]
     return [*flat, *_log_notes(summary)]
