@@ -5,6 +5,7 @@ import pytest
 from fastrl import agents, envs
 from fastrl.planning.plan import Plan
 from fastrl.planning.spec import read_spec
+from fastrl.user_code.adopted import adopt
 
 
 def in_maze(*blocks):
@@ -47,14 +48,16 @@ class Bonus(agents.ProfitSharing):
             "temperature has no effect",
         ),
         ({"epsilon": 0.3, "ratio": [0.1, 0.9]}, ["ratio=0.1", "ratio=0.9"], None),
-        ({"kind": Bonus, "epsilon": [0.1, 0.2]}, ["epsilon=0.1", "epsilon=0.2"], None),
-        ({"kind": Bonus, "temperature": [1, 2]}, [""], "temperature has no effect"),
     ],
 )
 def test_settings_that_differ_in_an_idle_parameter_count_once(block, words, idle):
     plan = in_maze({"kind": "profit-sharing", "name": "a"} | block)
     assert [agent.name for agent in plan.agents] == [f"a {each}".strip() for each in words]
     assert [idle in note for note in plan.notes] == ([True] if idle else [])
+
+
+def test_a_parameter_that_a_subclass_reads_is_not_idle():
+    assert adopt(Bonus()).idle == {"temperature": "selection"}
 
 
 def test_ready_settings_that_differ_in_an_idle_parameter_count_once():
