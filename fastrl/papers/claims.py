@@ -129,10 +129,10 @@ def standings(results: Results) -> list[str]:
     for environment, rows in results.summary().sort_values("rank").groupby("environment"):
         rivals = comparison[comparison["environment"] == environment]
         close = ", ".join(rivals.loc[rivals["verdict"] != "worse", "agent"])
-        margin = f"though not clearly over {close}" if close else "clearly over every other"
+        margin = f"leads, though not clearly over {close}" if close else "clearly wins"
         means = (f"{row.agent} {tables.number(row.mean)}" for row in rows.itertuples())
         winner = rows["agent"].iloc[0]
-        lines.append(f"With {environment}, {winner} wins, {margin}. Regret: {', '.join(means)}.")
+        lines.append(f"With {environment}, {winner} {margin}. Regret: {', '.join(means)}.")
     return lines + results.info.notes
 
 

@@ -76,6 +76,6 @@ def test_the_tuned_comparison_names_its_winner_and_those_too_close_to_call(tmp_p
     results = synthetic.results(dict(zip(agents, draws, strict=True)))
     assert [claim.verdict for claim in claims.linsrs_tuned(results)] == ["does not hold"]
     [line] = claims.standings(results)
-    assert "lin-ucb wins, though not clearly over lin-ts. Regret: lin-ucb" in line
+    assert "lin-ucb leads, though not clearly over lin-ts. Regret: lin-ucb" in line
     scorecard.write_claims({"tuned": claims.linsrs_tuned(results)}, {"tuned": [line]}, tmp_path)
     assert line in (tmp_path / "claims.md").read_text(encoding="utf-8")
