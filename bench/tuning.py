@@ -164,7 +164,7 @@ class Alike(fastrl.agents.EpsilonGreedy):
 
     def select(self, x):
         for _ in range(self.wasted):
-            self.rng.random()
+            self.rng.uniform()
         return super().select(x)
 
 
