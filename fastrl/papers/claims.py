@@ -130,7 +130,7 @@ def standings(results: Results) -> list[str]:
         rivals = comparison[comparison["environment"] == environment]
         close = ", ".join(rivals.loc[rivals["verdict"] != "worse", "agent"])
         margin = f"leads, though not clearly over {close}" if close else "clearly wins"
-        means = (f"{row.agent} {tables.number(row.mean)}" for row in rows.itertuples())
+        means = (f"{r['agent']} {tables.number(r['mean'])}" for r in rows.to_dict("records"))
         winner = rows["agent"].iloc[0]
         lines.append(f"With {environment}, {winner} {margin}. Regret: {', '.join(means)}.")
     return lines + results.info.notes
