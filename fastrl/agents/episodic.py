@@ -10,6 +10,7 @@ from ..kernels.adapters.methods import ProfitSharingMethods, TabularMethods
 from ..kernels.adapters.parent_agents import ProfitSharingParent, TabularParent
 from ..kernels.episodic import credit as credits
 from ..kernels.episodic import profit_sharing, selection, value_learning
+from ..kernels.episodic.lookahead import LARGE
 from ..kernels.episodic.selection import TabularAgent
 from ..settings import Agent
 from ..settings.declared import Uses
@@ -20,6 +21,7 @@ from ..user_code.references import Function
 from ..user_code.refusals import require_arguments
 
 MAX_WEIGHTS = 200_000_000  # states x actions
+MOST_PACKED_ACTIONS = 8
 MAX_MEMORY = 2**30  # steps of an episode that Profit Sharing remembers
 
 Selection = Annotated[
@@ -36,6 +38,13 @@ class _Tabular(Agent, TabularMethods):
         super().check(problem)
         if problem.states * max(problem.actions, 4) > MAX_WEIGHTS:
             raise InputError(f"states x actions is above the limit of {MAX_WEIGHTS:,}")
+
+    def suits_packs(self, problem: EpisodicProblem) -> bool:
+        return (
+            problem.actions <= MOST_PACKED_ACTIONS
+            and problem.states <= LARGE
+            and not self.is_monitored
+        )
 
     def as_parent(self, problem: EpisodicProblem, uses: Uses) -> TabularParent:
         return TabularParent(self.build(problem), problem.actions)

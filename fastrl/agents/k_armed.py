@@ -7,6 +7,8 @@ from ..kernels.adapters.methods import BanditAgentMethods
 from ..kernels.adapters.parent_agents import KArmedParent
 from ..kernels.bandit import optimism, policies, sampling, satisficing
 from ..kernels.bandit.agent import BanditAgent
+from ..kernels.bandit.leader import Leader
+from ..kernels.compiler.packs.layout import MOST_ROWS
 from ..settings import Agent
 from ..settings.declared import Uses
 from ..settings.parameters import Positive, Probability, Rate
@@ -29,6 +31,9 @@ class _KArmed(Agent, BanditAgentMethods):
             raise InputError(
                 f"{self.kind} needs rewards from 0 to 1, and these run from {low:g} to {high:g}"
             )
+
+    def suits_packs(self, problem: BanditProblem) -> bool:
+        return max(problem.arms, problem.features) <= MOST_ROWS
 
     def as_parent(self, problem: BanditProblem, uses: Uses) -> KArmedParent:
         return KArmedParent(self.build(problem), problem.arms)
@@ -72,9 +77,9 @@ class RS(_Satisficer):
     kind = "rs"
 
     def build(self, problem: BanditProblem) -> BanditAgent:
-        if isinstance(self.aleph, float) and self.retention == 1:
-            return satisficing.SteadySatisficer(problem.arms, self.aleph)
-        return self._build(problem.arms, policies.RS(problem.arms))
+        # With a fixed aleph and nothing forgotten, only the pulled arm's score changes.
+        is_steady = isinstance(self.aleph, float) and self.retention == 1
+        return self._build(problem.arms, policies.RS(problem.arms, Leader() if is_steady else None))
 
 
 class SRS(_Satisficer):
@@ -85,9 +90,9 @@ class SRS(_Satisficer):
     satisfied: Satisfied = "shift"
 
     def build(self, problem: BanditProblem) -> BanditAgent:
-        return self._build(
-            problem.arms, policies.SRS(problem.arms, self.satisfied == "proportional")
-        )
+        is_proportional = self.satisfied == "proportional"
+        policy = policies.SRS(problem.arms, is_proportional, None if is_proportional else Leader())
+        return self._build(problem.arms, policy)
 
 
 class UCB1(_Forgetful):
@@ -171,3 +176,6 @@ class Uniform(_KArmed):
 
     def build(self, problem: BanditProblem) -> BanditAgent:
         return sampling.Uniform(problem.arms)
+
+    def suits_packs(self, problem: BanditProblem) -> bool:
+        return not problem.features or super().suits_packs(problem)  # It never scans the arms.

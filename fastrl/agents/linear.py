@@ -20,11 +20,12 @@ from ..settings.problems import BanditProblem
 from .k_armed import Satisfied
 
 MAX_MODEL_BYTES = 4 * 2**30
+MOST_PACKED_ARMS, MOST_PACKED_FEATURES, MOST_PACKED_NUMBERS = 7, 10, 2500
 
 
 class _Linear(Agent, BanditAgentMethods):
     family = "bandit"
-    interleaved = 1
+    interleaved, revision = 1, 2
 
     ridge: Annotated[Positive, "each arm's A starts as ridge x I"] = 1.0
     batch: Annotated[Count, "steps between updates of the model"] = 1
@@ -40,6 +41,10 @@ class _Linear(Agent, BanditAgentMethods):
                 f" {problem.features:,} features and batch {self.batch:,}; the limit is"
                 f" {MAX_MODEL_BYTES // 2**30} GiB"
             )
+
+    def suits_packs(self, problem: BanditProblem) -> bool:
+        is_few = problem.arms <= MOST_PACKED_ARMS and problem.features <= MOST_PACKED_FEATURES
+        return is_few and self._numbers(problem.arms, problem.features) <= MOST_PACKED_NUMBERS
 
     def as_parent(self, problem: BanditProblem, uses: Uses) -> LinearParent:
         return LinearParent(self.build(problem), problem.arms, problem.features)

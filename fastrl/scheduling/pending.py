@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .. import simulation
 from ..kernels.array_types import Ints
+from ..kernels.compiler.packs.layout import MOST_GATHERED
 from ..planning import ids
 from ..planning.plan import Group, Plan
 from ..settings import Agent
@@ -108,6 +109,8 @@ class PendingRuns:
         cost = RunCost()
         horizon = self.plan.stages[stage].horizon
         for agents, seeds, least in self._tiles(stage, group, problem.shares_draws):
+            if len(agents) and simulation.may_pack(problem, self.plan.agents[agents[0]].settings):
+                least = max(least, MOST_GATHERED)
             while len(agents):
                 wanted = min(
                     CHUNK_SECONDS / cost.seconds_per_run, _CHUNK_POINTS / len(horizon.points)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..kernels.compiler.faithful.stopping import stop_loops
-from ..simulation import Simulation, prepare
+from ..simulation import Simulation, may_pack, prepare
 from ..storage.store import Store
 from .pending import Chunk, PendingRuns
 from .pool import WorkerPool
@@ -76,7 +76,9 @@ class Threads(WorkerPool):
         stage, to_do = plan.stages[0], self.pending.to_do[0].any(axis=1)
         for group in stage.groups if len(stage.groups) > 1 else ():
             if len(agents := group.agents[to_do[group.agents]]) and not self.stopping:
-                prepare(stage.problem(), plan.agents[agents[0]].settings)
+                problem, agent = stage.problem(), plan.agents[agents[0]].settings
+                if problem.family == "episodic" or not may_pack(problem, agent):
+                    prepare(problem, agent)  # Bandits in packs may never need this kernel.
 
     def _take(self) -> Chunk | None:
         with self._taking:

@@ -115,6 +115,10 @@ class Agent(Settings, DeclaredAgent):
         """`build`, for a subclass to inherit."""
         raise NotImplementedError
 
+    def suits_packs(self, problem: Any) -> bool:
+        """Whether its runs are faster side by side, one to each lane of a vector."""
+        return False
+
     def is_adjustable(self, name: str) -> bool:
         """Whether it would heed a change to this parameter during a run."""
         return isinstance(getattr(self, name, None), float)

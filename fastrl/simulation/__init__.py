@@ -1,6 +1,7 @@
 """Runs on the kernels: set up, advanced in slices, and turned into measures."""
 
 from .families import curves, footprint, needs_trial, prepare, totals
+from .packing import may_pack
 from .simulation import Finished, Simulation, repeated
 
 __all__ = [
@@ -8,6 +9,7 @@ __all__ = [
     "Simulation",
     "curves",
     "footprint",
+    "may_pack",
     "needs_trial",
     "prepare",
     "repeated",

@@ -53,7 +53,8 @@ class BanditCohort(Cohort):
         queue, begin = self.queue, self.steps
         end = min(begin + -(-self.work // self.unfinished), self.horizon.length)
         arrays = self.words, self.marks, self.recorded, self.endings
-        kernel(0, (queue, *arrays, self.interleaved, begin, end))
+        turns = self.packing.turns if self.packing else self.interleaved
+        kernel(0, (queue, *arrays, turns, begin, end))
         self.steps = end
         if end == self.horizon.length:
             self.queue = queue[:, :0]

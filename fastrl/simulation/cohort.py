@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..kernels.array_types import Floats, Ints
 from ..kernels.compiler.entry import INT, WORD, Entry, array, entry
 from ..kernels.compiler.handles import Row
+from ..kernels.compiler.packs.numbers import Unsupported
 from ..kernels.compiler.rows import Layout, Rows, Template
 from ..kernels.compiler.state import State
 from ..kernels.numerics import seeding
@@ -19,6 +20,7 @@ from ..kernels.numerics.tally import before_last_tenth
 from ..settings import Agent
 from ..settings.measures import Measure
 from ..settings.problems import Horizon, Problem
+from .packing import Packing
 from .variants import Variants
 
 SLICE_SECONDS = 0.03
@@ -50,7 +52,9 @@ class Cohort:
         members: Sequence[Variants],
         seeds: Ints,
         horizon: Horizon,
+        packing: Packing | None,
     ) -> None:
+        self.packing = packing
         self.problem, self.agent, self.horizon = problem, agent, horizon
         self.layout = members[0].template.layout
         self.states = [member.rows() for member in members]
@@ -96,6 +100,14 @@ class Cohort:
         return int(self.queue.shape[1])
 
     def compiled(self) -> Entry:
+        """The kernel for the runs that are left."""
+        if self.packing and self.unfinished < self.packing.least:
+            self.packing = self._compiled = None
+        if self.packing and not self._compiled:
+            try:
+                self._compiled = self.kernel(self.packing.layout)
+            except Unsupported:
+                self.packing = None
         self._compiled = self._compiled or self.kernel(self.layout)
         return self._compiled
 

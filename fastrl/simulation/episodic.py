@@ -11,6 +11,8 @@ from ..kernels.compiler.entry import BOOL, FLOAT, INT, WORD, Entry, array, entry
 from ..kernels.compiler.handles import Row
 from ..kernels.compiler.rows import Layout
 from ..kernels.episodic import driver, greedy
+from ..kernels.episodic.environments import Maze
+from ..kernels.episodic.lookahead import LARGE, Lookahead, NoLookahead
 from ..settings import Agent
 from ..settings.measures import (
     GREEDY_LENGTH,
@@ -52,12 +54,16 @@ class EpisodicCohort(Cohort):
         if problem.outcomes and rows == problem.states and columns >= problem.actions:
             walk = greedy.GreedyWalk(problem.outcomes, problem.views.ravel())
         monitor = driver.OffPolicyMonitor() if agent.is_monitored else driver.Unwatched()
-        return driver.Run(built, problem.state(), walk, monitor, problem.max_steps, unit == "steps")
+        environment = problem.state()
+        is_maze = isinstance(environment, Maze) and not environment.aliased and not agent.is_own
+        lookahead = Lookahead() if is_maze and problem.states > LARGE else NoLookahead()
+        parts = built, environment, lookahead, walk, monitor
+        return driver.Run(*parts, problem.max_steps, unit == "steps")
 
     @staticmethod
     def kernel(layout: Layout) -> Entry:
         arrays = array(INT, 2), array(WORD, 2), array(INT), array(FLOAT, 3), array(FLOAT, 2)
-        return entry(driver.advance, layout, *arrays, INT, BOOL, INT)
+        return entry(driver.advance, layout, *arrays, INT, INT, BOOL, INT)
 
     @staticmethod
     def family_totals(problem: EpisodicProblem, agent: Agent) -> tuple[Measure, ...]:
@@ -69,7 +75,7 @@ class EpisodicCohort(Cohort):
 
     def _call(self, kernel: Entry) -> Ints:
         before, guesses = self.queue[1].copy(), False
-        if min(self.unfinished, self.agent.interleaved) == 1:
+        if min(self.unfinished, self.agent.interleaved) == 1 and not self.packing:
             # Guessing never changes a result, and only a trial shows whether it is faster.
             self.work = min(self.work, BETWEEN_TRIALS)
             trial = self.work // 32 + 1
@@ -79,9 +85,10 @@ class EpisodicCohort(Cohort):
 
     def _time(self, kernel: Entry, guesses: bool, work: int) -> float:
         started, arrays = time.perf_counter(), (self.words, self.marks, self.recorded, self.endings)
-        waiting, self.progress = kernel(
-            0, (self.queue, *arrays, self.agent.interleaved, guesses, work)
-        )
+        # A large table is fetched ahead, and more turns give it more time.
+        turns = self.agent.interleaved * (4 if self.problem.states > LARGE else 1)
+        _, turns, least = self.packing or (None, turns if self.agent.interleaved > 1 else 1, 1)
+        waiting, self.progress = kernel(0, (self.queue, *arrays, turns, least, guesses, work))
         self.queue = np.ascontiguousarray(self.queue[:, :waiting])
         return time.perf_counter() - started
 

@@ -16,6 +16,7 @@ from ..settings import Agent
 from ..settings.problems import Horizon, Problem
 from . import families, resuming
 from .cohort import Cohort, Columns
+from .packing import Packing, packing
 from .variants import Variants, outline
 
 _HOLD_SECONDS = 1.0  # Runs that end one by one are cheaper to hand over together.
@@ -124,7 +125,7 @@ class Simulation:
         settings, firsts = np.unique(self._which[positions], return_index=True)
         spans, listed = itertools.pairwise([*firsts.tolist(), None]), positions.tolist()
         by_outline: dict[object, Variants] = {}
-        by_kernel: dict[object, list[Variants]] = defaultdict(list)
+        by_kernel: dict[tuple[object, object, Packing | None], list[Variants]] = defaultdict(list)
         for setting, (first, last) in zip(settings.tolist(), spans, strict=True):
             agent = self._agents[setting]
             built = agent.build(problem)
@@ -135,10 +136,12 @@ class Simulation:
             else:
                 template = families.template(problem, agent, horizon.unit, built)
                 by_outline[key] = Variants(template, built, listed[first:last])
-                by_kernel[company, template.layout].append(by_outline[key])
+                packs = packing(problem, agent, template, len(positions), horizon)
+                by_kernel[company, template.layout, packs].append(by_outline[key])
         kind = families.COHORTS[problem.family]
         return [
-            kind(problem, self._agent, each, self._seeds, horizon) for each in by_kernel.values()
+            kind(problem, self._agent, members, self._seeds, horizon, packs)
+            for (*_, packs), members in by_kernel.items()
         ]
 
     def _fail(self, positions: Ints, error: Exception) -> Finished | None:

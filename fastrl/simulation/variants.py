@@ -9,7 +9,7 @@ import numpy as np
 
 from ..kernels.array_types import Ints
 from ..kernels.compiler.rows import SCALARS, Rows, Template
-from ..kernels.compiler.state import ArrayPlan, State
+from ..kernels.compiler.state import ArrayPlan, Size, State
 
 _AGENT = "agent."  # what a run's names for its agent's attributes start with
 
@@ -23,7 +23,7 @@ def outline(agent: State) -> Hashable:
         forms += type(state), *attributes
         for value in attributes.values():
             if (form := type(value)) in SCALARS:
-                forms.append(form)
+                forms.append(value if form is Size else form)
             elif form is ArrayPlan and value.within is None:
                 forms += value.shape, value.dtype, value.is_shared and id(value.content)
             elif form is np.ndarray:

@@ -1,14 +1,11 @@
 """What the driver and the live interface ask of a bandit agent, and the K-armed estimates."""
 
-import math
-
 from ..array_types import Floats
 from ..compiler.jit import kernel
-from ..compiler.state import State, natural
-from ..compiler.vector import WIDTH, if_at_least, load, store
+from ..compiler.state import State
+from ..compiler.vector import WIDTH, if_at_least, load, rarely, store
 from ..numerics.arrays import ABSENT, copy, padded
-from ..numerics.choice import best_and_rival
-from ..numerics.random import Seeded, Stream
+from ..numerics.random import Seeded
 from .environments import BanditEnvironment
 
 # Counts stop fading here, so that an arm left alone for ever gives no subnormal and no NaN.
@@ -44,7 +41,7 @@ class Estimates(State):
         self.counts, self.means = padded(arms, count), padded(arms, mean, ABSENT)
 
     def add(self, arm: int, reward: float) -> None:
-        if self.retention < 1:
+        if rarely(self.retention < 1):
             fade(self.counts, self.retention)
             self.total *= self.retention
         self.total += 1
@@ -64,20 +61,6 @@ class Estimator(BanditAgent):
 
     def values(self, x: Floats, out: Floats) -> None:
         copy(out, self.estimates.means[: len(out)])
-
-
-class Leader(State):
-    """The last best arm, and a bound on all others' scores. While it beats that, it still leads."""
-
-    def __init__(self) -> None:
-        self.arm, self.rival = natural(), math.inf
-
-    def elect(self, scores: Floats, rng: Stream) -> int:
-        self.arm, self.rival = best_and_rival(scores, rng)
-        return self.arm
-
-    def doubt(self) -> None:
-        self.rival = math.inf
 
 
 @kernel

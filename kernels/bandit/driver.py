@@ -7,14 +7,14 @@ import numpy as np
 from ..array_types import Floats, Ints
 from ..compiler.binding import attach
 from ..compiler.jit import kernel
-from ..compiler.state import State
+from ..compiler.packs.calls import for_each, gather, scatter
+from ..compiler.state import State, fixed, natural, size
 from ..numerics.checks import valid_choice
 from ..numerics.random import start_run
 from ..numerics.tally import Tally
 from .agent import BanditAgent
 from .environments import BanditEnvironment
 
-AHEAD = 256  # the most steps that an environment is asked to prepare
 ENDINGS = ("total_steps", "rows_used", "regret")  # what `finish` writes before the tally's means
 
 
@@ -22,7 +22,8 @@ class Run(State):
     def __init__(self, agent: BanditAgent, environment: BanditEnvironment, arms: int) -> None:
         self.regret = 0.0
         self.optimal = self.unanswered = 0
-        self.arms = arms
+        self.arms, self.lanes = size(arms), fixed(1)
+        self.number = natural()  # its row in the arrays of results
         self.environment, self.agent = environment, agent
         self.tally = Tally(len(agent.measures + environment.measures))
 
@@ -45,16 +46,19 @@ class Run(State):
         self.agent.feed_back(x, arm, reward)
         self.environment.add_measures(self.tally, self.agent.add_measures(self.tally, 1))
 
-    def record(self, marks: Ints, mark: int, curves: Floats, number: int) -> None:
+    def record(self, marks: Ints, mark: int, curves: Floats) -> None:
         """The tally's curves, starting with the optimal share, and last the regret."""
-        curves[len(curves) - 1, number, self.tally.point] = self.regret
+        curves[len(curves) - 1, self.number, self.tally.point] = self.regret
         optimal = math.nan if math.isnan(self.regret) else float(self.optimal)
         answered = float(marks[mark] - self.unanswered)
-        self.tally.record(marks, mark, answered, optimal, curves, number)
+        self.tally.record(marks, mark, answered, optimal, curves, self.number)
 
     def finish(self, steps: int, out: Floats) -> None:
         out[0], out[1], out[2] = steps, steps - self.unanswered, self.regret
         self.tally.finish(out, len(ENDINGS))
+
+
+step_each, record_each = for_each(Run.step), for_each(Run.record)
 
 
 def advance(
@@ -74,23 +78,23 @@ def advance(
     are the steps after which to record.
     """
     addresses, numbers, mark = queue[0], queue[1], 0
-    for step in range(begin, end, AHEAD):
-        stop = min(step + AHEAD, end)
+    ahead = attach(like, addresses[0]).environment.most_ahead()
+    for step in range(begin, end, ahead):
+        stop = min(step + ahead, end)
         while marks[mark] <= step:
             mark += 1
         for first in range(0, len(addresses), interleaved):
             last = min(first + interleaved, len(addresses))
             for i in range(first, last):
                 run, before = attach(like, addresses[i]), max(i - 1, 0)
+                run.number = numbers[i]
                 if step == 0:
                     run.start(seeds[numbers[i]])
                 same_seed = i > 0 and seeds[numbers[i], 3] == seeds[numbers[before], 3]
                 run.environment.draw_ahead(
                     stop - step, attach(like, addresses[before]).environment, same_seed
                 )
-            interleave(
-                like, addresses[first:last], numbers[first:], marks, mark, curves, step, stop
-            )
+            interleave(like, addresses[first:last], marks, mark, curves, step, stop)
     if end == marks[-1]:
         for i in range(len(addresses)):
             attach(like, addresses[i]).finish(end, ends[numbers[i]])
@@ -100,20 +104,21 @@ def advance(
 def interleave(
     like: Run,
     addresses: Ints,
-    numbers: Ints,
     marks: Ints,
     mark: int,
     curves: Floats,
     step: int,
     stop: int,
 ) -> None:
+    places = gather(like, addresses)
     while step < stop:
         steps = min(stop, marks[mark]) - step
         for _ in range(steps):
-            for i in range(len(addresses)):
-                attach(like, addresses[i]).step()
+            for i in range(len(places)):
+                step_each(like, places[i])
         step += steps
         if step == marks[mark]:
-            for i in range(len(addresses)):
-                attach(like, addresses[i]).record(marks, mark, curves, numbers[i])
+            for i in range(len(places)):
+                record_each(like, places[i], marks, mark, curves)
             mark += 1
+    scatter(like, places)

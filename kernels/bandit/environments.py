@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..array_types import Floats, Indices, Ints
+from ..compiler.packs.marks import by_lane
 from ..compiler.state import filled, fixed, natural, shared
 from ..numerics.arrays import copy, greatest_two_unpadded
 from ..numerics.random import Seeded
@@ -29,6 +30,10 @@ class BanditEnvironment(Seeded):
 
     def rank(self) -> None:
         """Find the best arm again, after its means were changed from outside."""
+
+    def most_ahead(self) -> int:
+        """The most steps that it can prepare at once."""
+        return 2**60
 
     def draw_ahead(self, steps: int, other: "BanditEnvironment", same_seed: bool) -> None:
         """Prepare the next steps. With ``same_seed``, ``other`` has just prepared them."""
@@ -68,6 +73,7 @@ class Arms(BanditEnvironment):
                 self.change()
         return self.context
 
+    @by_lane
     def change(self) -> None:
         means = self.means
         if self.stage < len(self.times) and self.steps == self.times[self.stage]:

@@ -3,8 +3,10 @@
 import math
 
 from ..array_types import Floats
+from ..compiler.formulas import Formula, PerArm, over
 from ..compiler.jit import kernel
-from ..compiler.state import natural, scratch
+from ..compiler.packs.marks import by_lane
+from ..compiler.state import natural, scratch, size
 from ..compiler.vector import (
     WIDTH,
     Number,
@@ -13,18 +15,20 @@ from ..compiler.vector import (
     if_at_least,
     load,
     lowest_bit,
+    rarely,
     sqrt,
     store,
 )
-from ..numerics.arrays import ABSENT, fill, greatest, padded
+from ..numerics.arrays import ABSENT, assign, fill, greatest, padded
 from ..numerics.choice import best, chances_of_best, first_at_least
-from .agent import Estimates, Estimator, Leader, require_unit
+from .agent import Estimates, Estimator, require_unit
+from .leader import Leader
 
 UNTRIED = 1e-300  # Stands for a count of 0, giving a bound above all others.
 
 
 class Optimist(Estimator):
-    def score(self) -> Floats:
+    def score(self) -> PerArm:
         raise NotImplementedError
 
     def probabilities(self, x: Floats, chances: Floats) -> None:
@@ -36,37 +40,34 @@ class UCB1(Optimist):
 
     def __init__(self, arms: int, c: float, retention: float) -> None:
         super().__init__(Estimates(arms, retention))
-        self.c, self.leader = c, Leader()
+        self.arms, self.c, self.leader = size(arms), c, Leader()
         self.width = self.drift = 0.0  # sqrt(c ln t) when last scored, and its slope there
         self.spreads = padded(arms, UNTRIED**-0.5)  # 1 / sqrt(n)
-        self.scores = scratch(padded(arms))
 
     def select(self, x: Floats) -> int:
-        arm = self.leader.arm
-        if self.estimates.means[arm] + self.width * self.spreads[arm] > self.leader.rival:
-            return arm
-        return self.leader.elect(self.score(), self.rng)
+        return self.leader.arm if self.leader.leads() else self.leader.elect(self.score(), self.rng)
 
-    def score(self) -> Floats:
+    def score(self) -> Formula:
         t = self.estimates.total
-        self.width = width = math.sqrt(self.c * math.log(t)) if t > 1 else 1e-30
-        self.drift = self.c / (2 * t * width)
-        for i in range(0, len(self.scores), WIDTH):
-            store(self.scores, i, fma(width, load(self.spreads, i), load(self.estimates.means, i)))
-        return self.scores
+        self.width = math.sqrt(self.c * math.log(t)) if t > 1 else 1e-30
+        self.drift = self.c / (2 * t * self.width)
+        return self.bounds()
+
+    def bounds(self) -> Formula:
+        """sqrt(c ln t) / sqrt(n) + E"""
+        return fma(self.width, over(self.spreads, self.arms), over(self.estimates.means, self.arms))
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
-        counts = self.estimates.counts
+        n = over(self.estimates.counts, self.arms)
         self.estimates.add(arm, reward)
-        if self.estimates.retention < 1:
-            for i in range(0, len(counts), WIDTH):
-                store(self.spreads, i, sqrt(1 / (load(counts, i) + UNTRIED)))
-        else:
-            self.spreads[arm] = math.sqrt(1 / counts[arm])
-        # An arm left alone gains no more than this in a step, as its n is at least 1.
-        self.leader.rival += self.drift
-        if arm != self.leader.arm or self.estimates.retention < 1:
+        if rarely(self.estimates.retention < 1):
+            assign(self.spreads, sqrt(1 / (n + UNTRIED)))
             self.leader.doubt()
+        self.spreads[arm] = math.sqrt(1 / n[arm])
+        # The width only grows, so the leader's bound is at least this. An arm left alone gains no
+        # more than the drift in a step, as its n is at least 1.
+        self.leader.notice(arm, self.bounds()[arm] if arm == self.leader.arm else math.inf)
+        self.leader.rival += self.drift
 
 
 class KLUCB(Optimist):
@@ -78,9 +79,9 @@ class KLUCB(Optimist):
 
     def __init__(self, arms: int, retention: float) -> None:
         super().__init__(Estimates(arms, retention))
-        self.arms, self.leader = arms, natural()
+        self.arms, self.leader = size(arms), natural()
         self.h = padded(arms)
-        self.scores = self.savings = scratch(padded(arms))
+        self.scores = self.savings = scratch(padded(arms, 0.0, ABSENT))
         # Until t reaches `expiry`, only the leader's bound can lie above `level`.
         self.budget = self.level = self.log_odds = self.log_rest = self.expiry = 0.0
 
@@ -90,6 +91,10 @@ class KLUCB(Optimist):
             cost = self.cost(counts[arm], means[arm], self.h[arm])
             if means[arm] > self.level or cost < self.budget - self.slack():
                 return arm
+        return self.elect()
+
+    @by_lane
+    def elect(self) -> int:
         arm = best(self.score(), self.rng)
         if arm == self.leader and self.estimates.retention == 1:
             self.separate(arm)

@@ -1,58 +1,50 @@
 """The two satisficing policies, shared by the K-armed and the linear agents.
 
-Both take each arm's share s = counts / whole, its value E and the aspiration level ℵ.
+Both take each arm's share s = n / N, its value E and the aspiration level ℵ.
 """
 
 from ..array_types import Floats
-from ..compiler.jit import kernel
-from ..compiler.state import State, fixed, scratch
-from ..compiler.vector import WIDTH, Number, if_at_least, load, maximum, splat, store, top, total
-from ..numerics.arrays import ABSENT, PRESENT, greatest, padded
-from ..numerics.choice import best, chances_of_best, chances_of_roulette, roulette
+from ..compiler.formulas import Formula, PerArm, over
+from ..compiler.state import State, fixed, scratch, size
+from ..compiler.vector import if_at_least
+from ..numerics.arrays import assign, greatest, padded
+from ..numerics.choice import chances_of_best, chances_of_roulette, roulette
 from ..numerics.random import Stream
+from .leader import Scan
 
 EPS = 2.0**-52
 
 
-@kernel
-def rs_value(share: Number, value: Number, aleph: float) -> Number:
-    return share * (value - aleph)
-
-
 class Policy(State):
-    def __init__(self, arms: int) -> None:
-        self.weights = scratch(padded(arms))
+    def __init__(self, arms: int, leader: Scan | None = None) -> None:
+        self.arms, self.leader = size(arms), leader or Scan()
 
-    def choose(
-        self, counts: Floats, whole: float, values: Floats, aleph: float, rng: Stream
-    ) -> int:
+    def choose(self, n: Floats, N: float, E: Floats, aleph: float, rng: Stream) -> int:
         raise NotImplementedError
 
-    def chances(
-        self, counts: Floats, whole: float, values: Floats, aleph: float, out: Floats
-    ) -> None:
+    def chances(self, n: Floats, N: float, E: Floats, aleph: float, out: Floats) -> None:
+        raise NotImplementedError
+
+    def notice(self, arm: int, n: Floats, E: Floats, aleph: float) -> None:
+        """Tell the leader that this arm has been pulled."""
+        self.leader.notice(arm, self.score(n, E, aleph)[arm])
+
+    def score(self, n: Floats, E: Floats, aleph: float) -> PerArm:
+        """What it takes the best of."""
         raise NotImplementedError
 
 
 class RS(Policy):
-    """Take the largest s (E - ℵ)."""
+    """Take the largest s (E - ℵ). N is the same for all arms, so it is left out."""
 
-    def choose(
-        self, counts: Floats, whole: float, values: Floats, aleph: float, rng: Stream
-    ) -> int:
-        return best(self.score(counts, values, aleph), rng)
+    def choose(self, n: Floats, N: float, E: Floats, aleph: float, rng: Stream) -> int:
+        return self.leader.best(self.score(n, E, aleph), rng)
 
-    def chances(
-        self, counts: Floats, whole: float, values: Floats, aleph: float, out: Floats
-    ) -> None:
-        chances_of_best(self.score(counts, values, aleph), 0.0, out)
+    def chances(self, n: Floats, N: float, E: Floats, aleph: float, out: Floats) -> None:
+        chances_of_best(self.score(n, E, aleph), 0.0, out)
 
-    def score(self, counts: Floats, values: Floats, aleph: float) -> Floats:
-        for i in range(0, len(values), WIDTH):
-            value = load(values, i)
-            score = rs_value(load(counts, i), value, aleph)
-            store(self.weights, i, if_at_least(value, PRESENT, score, ABSENT))
-        return self.weights
+    def score(self, n: Floats, E: Floats, aleph: float) -> Formula:
+        return over(n, self.arms) * (over(E, self.arms) - aleph)
 
 
 class SRS(Policy):
@@ -61,51 +53,40 @@ class SRS(Policy):
     Once an arm reaches ℵ it takes the best E, or if ``proportional`` draws by s (E - ℵ).
     """
 
-    def __init__(self, arms: int, proportional: bool) -> None:
-        super().__init__(arms)
-        self.proportional = fixed(proportional)
+    def __init__(self, arms: int, proportional: bool, leader: Scan | None = None) -> None:
+        super().__init__(arms, leader)
+        self.proportional, self.weights = fixed(proportional), scratch(padded(arms))
 
-    def choose(
-        self, counts: Floats, whole: float, values: Floats, aleph: float, rng: Stream
-    ) -> int:
-        if self.weigh(counts, whole, values, aleph):
+    def choose(self, n: Floats, N: float, E: Floats, aleph: float, rng: Stream) -> int:
+        if self.weigh(over(n, self.arms), N, over(E, self.arms), aleph, self.leader.greatest(E)):
             return roulette(self.weights, rng)
-        return best(values, rng)
+        return self.leader.best(E, rng)
 
-    def chances(
-        self, counts: Floats, whole: float, values: Floats, aleph: float, out: Floats
-    ) -> None:
-        if self.weigh(counts, whole, values, aleph):
+    def chances(self, n: Floats, N: float, E: Floats, aleph: float, out: Floats) -> None:
+        if self.weigh(over(n, self.arms), N, over(E, self.arms), aleph, greatest(E)):
             chances_of_roulette(self.weights, out)
         else:
-            chances_of_best(values, 0.0, out)
+            chances_of_best(E, 0.0, out)
 
-    def weigh(self, counts: Floats, whole: float, values: Floats, aleph: float) -> bool:
+    def score(self, n: Floats, E: Floats, aleph: float) -> Floats:
+        return E
+
+    def weigh(self, n: Formula, N: float, E: Formula, aleph: float, best_E: float) -> bool:
         """Fill the weights in proportion to π, unless it is to take the best E."""
-        least_gap = aleph - greatest(values)
-        if least_gap > 0:
-            self.weigh_unsatisfied(counts, whole, values, aleph, least_gap)
-        elif self.proportional:
-            for i in range(0, len(values), WIDTH):
-                value = load(values, i)
-                weight = rs_value(load(counts, i), value, aleph) + EPS * whole
-                store(self.weights, i, if_at_least(value, aleph, weight, 0.0))
-        return least_gap > 0 or self.proportional != 0
+        if best_E < aleph:
+            self.weigh_unsatisfied(n, N, aleph - E, aleph - best_E)
+            return True
+        if self.proportional:
+            assign(self.weights, if_at_least(E, aleph, n * (E - aleph) + EPS * N, 0.0))
+        return self.proportional != 0
 
-    def weigh_unsatisfied(
-        self, counts: Floats, whole: float, values: Floats, aleph: float, least_gap: float
-    ) -> None:
+    def weigh_unsatisfied(self, n: Formula, N: float, gap: Formula, least_gap: float) -> None:
         """π ∝ z ((max q - q) + eps), where z ∝ 1 / (ℵ - E) sums to 1 and q = s / z.
 
-        Here z and q are scaled, so that no gap is small enough to overflow them.
+        So that no gap is small enough to overflow them, z here is the true one times ``sum_z``,
+        and q and eps are the true ones times ``scale``.
         """
-        sum_z = max_q = splat(0.0)
-        for i in range(0, len(values), WIDTH):
-            gap = aleph - load(values, i)
-            z = if_at_least(load(values, i), PRESENT, least_gap / gap, 0.0)
-            store(self.weights, i, z)
-            sum_z, max_q = sum_z + z, maximum(load(counts, i) * gap, max_q)
-        highest, eps = top(max_q), EPS * whole * least_gap / total(sum_z)
-        for i in range(0, len(values), WIDTH):
-            q = load(counts, i) * (aleph - load(values, i))
-            store(self.weights, i, load(self.weights, i) * ((highest - q) + eps))
+        sum_z = assign(self.weights, least_gap / gap)
+        z, q = over(self.weights, self.arms), n * gap
+        scale = N * least_gap / sum_z
+        assign(self.weights, z * ((greatest(q) - q) + EPS * scale))

@@ -5,31 +5,31 @@ import math
 import numpy as np
 
 from ..array_types import Floats
-from ..compiler.state import State, filled, fixed, natural, scratch
-from ..compiler.vector import WIDTH, if_at_least, lane, load, splat, store
-from ..numerics.arrays import ABSENT, PRESENT, UNROLLED, exp, greatest, padded, padded_size, sum_of
+from ..compiler.formulas import over
+from ..compiler.packs.marks import by_lane
+from ..compiler.state import State, filled, fixed, natural, scratch, size, using
+from ..compiler.vector import WIDTH, rarely
+from ..numerics.arrays import ABSENT, UNROLLED, assign, exp, greatest, padded, padded_size, sum_of
 from ..numerics.choice import best, chances_of_best, first_at_least, roulette
 from ..numerics.gammas import Gammas
 from ..numerics.random import Stream
-from .agent import BanditAgent, Estimates, Estimator, Leader, fade, require_unit
+from .agent import BanditAgent, Estimates, Estimator, fade, require_unit
+from .leader import Leader
 
 
 class EpsilonGreedy(Estimator):
     def __init__(self, arms: int, epsilon: float, retention: float) -> None:
         super().__init__(Estimates(arms, retention))
-        self.arms, self.epsilon, self.leader = arms, epsilon, Leader()
+        self.arms, self.epsilon, self.leader = size(arms), epsilon, Leader()
 
     def select(self, x: Floats) -> int:
         if self.rng.uniform() < self.epsilon:
             return self.rng.below(self.arms)
-        if self.estimates.means[self.leader.arm] > self.leader.rival:
-            return self.leader.arm
-        return self.leader.elect(self.estimates.means, self.rng)
+        return self.leader.best(self.estimates.means, self.rng)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.estimates.add(arm, reward)
-        if arm != self.leader.arm:
-            self.leader.rival = max(self.leader.rival, self.estimates.means[arm])
+        self.leader.notice(arm, self.estimates.means[arm])
 
     def set_epsilon(self, epsilon: float) -> None:
         self.epsilon = epsilon
@@ -41,7 +41,7 @@ class EpsilonGreedy(Estimator):
 class Uniform(Estimator):
     def __init__(self, arms: int) -> None:
         super().__init__(Estimates(arms, 1.0))
-        self.arms = arms
+        self.arms = size(arms)
 
     def select(self, x: Floats) -> int:
         return self.rng.below(self.arms)
@@ -59,10 +59,10 @@ class Odds(State):
 
     def __init__(self, arms: int, coldness: float) -> None:
         self.coldness, self.is_grouped = coldness, fixed(arms > UNROLLED)
-        size = padded_size(max(math.isqrt(arms), 8) if self.is_grouped else arms)
-        groups = -(-arms // size)
-        ones = (np.arange(groups * size) < arms).reshape(groups, size)
-        self.weights = filled((groups, size), ones)
+        width = padded_size(max(math.isqrt(arms), 8) if self.is_grouped else arms)
+        groups = -(-arms // width)
+        ones = (np.arange(groups * width) < arms).reshape(groups, width)
+        self.weights = using(filled((groups, width), ones), groups, min(arms, width))
         self.sums = filled(padded_size(groups), np.pad(ones.sum(axis=1), (0, -groups % WIDTH)))
         self.anchor, self.origin = natural(), 0.0  # the best arm and score when last rescaled
 
@@ -81,6 +81,7 @@ class Odds(State):
         else:
             self.rescale(scores)
 
+    @by_lane
     def rescale(self, scores: Floats) -> None:
         self.anchor = first_at_least(scores, greatest(scores))
         self.origin = scores[self.anchor]
@@ -88,7 +89,7 @@ class Odds(State):
             self.set(other, (scores[other] - self.origin) * self.coldness)
 
     def set(self, arm: int, power: float) -> None:
-        self.weights.flat[arm] = lane(exp(splat(power)), 0)
+        self.weights.flat[arm] = exp(power)
         if self.is_grouped:
             group = np.uint32(arm) // np.uint32(self.weights.shape[1])
             self.sums[group] = sum_of(self.weights[group])
@@ -123,7 +124,7 @@ class Exp3(Estimator):
 
     def __init__(self, arms: int, exploration: float) -> None:
         super().__init__(Estimates(arms, 1.0))
-        self.arms, self.exploration, self.floor = arms, exploration, exploration / arms
+        self.arms, self.exploration, self.floor = size(arms), exploration, exploration / arms
         self.gains, self.odds = padded(arms, 0.0, ABSENT), Odds(arms, self.floor)
         self.due, self.weight = filled(arms, dtype=int), 1.0
 
@@ -164,9 +165,9 @@ class Thompson(BanditAgent):
         self, arms: int, prior_successes: float, prior_failures: float, retention: float
     ) -> None:
         super().__init__()
-        self.arms, self.retention = arms, retention
+        self.arms, self.retention = size(arms), retention
         self.successes, self.failures = padded(arms), padded(arms)
-        self.scores = scratch(padded(arms, 0, ABSENT))
+        self.scores = scratch(padded(arms))
         self.a, self.b = Gammas(arms, prior_successes), Gammas(arms, prior_failures)
 
     def select(self, x: Floats) -> int:
@@ -179,14 +180,12 @@ class Thompson(BanditAgent):
                 scores[arm] = a.logarithm(arm, self.successes, rng)
                 scores[arm] -= b.logarithm(arm, self.failures, rng)
         else:
-            for i in range(0, len(scores), WIDTH):
-                odds = load(a.draws, i) / load(b.draws, i)
-                store(scores, i, if_at_least(load(scores, i), PRESENT, odds, ABSENT))
-        return best(scores, rng)
+            assign(scores, over(a.draws, self.arms) / over(b.draws, self.arms))
+        return best(over(scores, self.arms), rng)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         require_unit(reward)
-        if self.retention < 1:
+        if rarely(self.retention < 1):
             fade(self.successes, self.retention)
             fade(self.failures, self.retention)
         won = self.rng.uniform() < reward

@@ -5,9 +5,9 @@ import math
 from ..array_types import Floats
 from ..compiler.jit import kernel
 from ..compiler.state import State
-from .agent import Estimates, Estimator, Leader, require_unit
+from .agent import Estimates, Estimator, require_unit
 from .environments import BanditEnvironment
-from .policies import RS, Policy, rs_value
+from .policies import Policy
 
 
 class Aspiration(State):
@@ -71,33 +71,11 @@ class Satisficer(Estimator):
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.aspiration.admit(reward)
-        self.estimates.add(arm, reward)
-
-    def set_aleph(self, aleph: float) -> None:
-        self.aspiration.aleph = aleph
-
-
-class SteadySatisficer(Satisficer):
-    """RS when only the pulled arm's score can change: a fixed ℵ, and nothing forgotten."""
-
-    policy: RS
-
-    def __init__(self, arms: int, aleph: float) -> None:
-        super().__init__(arms, RS(arms), Aspiration(aleph), retention=1.0)
-        self.leader = Leader()
-
-    def select(self, x: Floats) -> int:
-        seen, aleph, arm = self.estimates, self.aspiration.aleph, self.leader.arm
-        if rs_value(seen.counts[arm], seen.means[arm], aleph) > self.leader.rival:
-            return arm
-        return self.leader.elect(self.policy.score(seen.counts, seen.means, aleph), self.rng)
-
-    def update(self, x: Floats, arm: int, reward: float) -> None:
-        self.estimates.add(arm, reward)
-        if arm != self.leader.arm:
-            self.leader.doubt()
+        seen = self.estimates
+        seen.add(arm, reward)
+        self.policy.notice(arm, seen.counts, seen.means, self.aspiration.aleph)
 
     def set_aleph(self, aleph: float) -> None:
         if aleph != self.aspiration.aleph:
             self.aspiration.aleph = aleph
-            self.leader.doubt()
+            self.policy.leader.doubt()

@@ -8,10 +8,11 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core.typing.templates import AttributeTemplate
 
+from .aliasing import tag
 from .faithful.compiler import options_for
 from .jit import primitive, returning
 from .rows import ArrayForm, Constant, Layout
-from .state import Natural, State
+from .state import Natural, Size, State
 from .state_type import StateType
 
 S = TypeVar("S", bound=State)
@@ -61,9 +62,10 @@ def _read(context: Any, builder: Any, state: StateType, address: Any, name: str)
         return context.get_constant_generic(builder, kind, form.value)
     if isinstance(form, ArrayForm):
         return _read_array(context, builder, kind, form, place)
-    if form is Natural:
-        return _non_negative(builder, builder.load(place))
-    return context.unpack_value(builder, kind, _pointer(context, builder, place, kind))
+    if form is Natural or form is Size:
+        return _non_negative(builder, tag(builder.load(place), "numbers"))
+    held = tag(builder.load(_pointer(context, builder, place, kind)), "numbers")
+    return context.data_model_manager[kind].from_data(builder, held)
 
 
 def _read_array(context: Any, builder: Any, kind: Any, form: ArrayForm, place: Any) -> Any:
@@ -103,7 +105,8 @@ def _write(context: Any, builder: Any, signature: Any, values: Any, name: str) -
     (state, kind), (address, value) = signature.args, values
     _, slot = state.fields[name]
     place = builder.gep(address, [WORD(slot)], inbounds=True)
-    context.pack_value(builder, kind, value, _pointer(context, builder, place, kind))
+    held = context.data_model_manager[kind].as_data(builder, value)
+    tag(builder.store(held, _pointer(context, builder, place, kind)), "numbers")
 
 
 def _cast(context: Any, builder: Any, kinds: Any, _: Any, address: Any) -> Any:

@@ -148,4 +148,5 @@ def _parts(value: type | FunctionType) -> list[object]:
         value.__defaults__,
         value.__kwdefaults__,
         *used,
+        *(vars(value)[mark] for mark in ("by_lane", "in_packs") if mark in vars(value)),
     ]

@@ -6,12 +6,33 @@ Leaving both to the outermost function nearly halves the time to compile.
 
 from typing import Any
 
-from llvmlite import binding
+from llvmlite import binding, ir
 from numba.core import codegen, compiler
+
+from .aliasing import tag_the_rest
+
+
+def _keep_loops_rolled(module: Any) -> None:
+    """Unroll only loops of known length. Ours are short, so the remainders would cost more."""
+    rolled = module.add_metadata(["llvm.loop.unroll.runtime.disable"])
+    for function in module.functions:
+        passed = set()
+        for block in function.blocks:
+            passed.add(block.name)
+            targets = getattr(block.terminator, "operands", ())
+            if any(isinstance(to, ir.Block) and to.name in passed for to in targets):
+                loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+                loop.operands = loop, rolled
+                block.terminator.set_metadata("llvm.loop", loop)
 
 
 class InlinedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     _final_module: Any
+
+    def add_ir_module(self, module: Any) -> None:
+        tag_the_rest(module, "arrays")  # A state's numbers are tagged as they are emitted.
+        _keep_loops_rolled(module)
+        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         pass

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .state import Alias, ArrayPlan, Fixed, Natural, State
+from .state import Alias, ArrayPlan, Fixed, Natural, Size, State
 
 CACHE_LINE = 64
 
@@ -22,6 +22,8 @@ class ArrayForm(NamedTuple):
     fixed_shape: tuple[int | None, ...]
     is_shared: bool
     has_other_names: bool
+    used: tuple[Any, ...] | None = None  # as in its plan; only a pack's layout has these two
+    padding: float = 0.0
 
 
 class Constant(NamedTuple):
@@ -37,8 +39,15 @@ class Layout:
 
 
 # Equal layouts are one object, so that they are quick to compare and to look up.
-_layout: Callable[..., Layout] = functools.cache(Layout)
-SCALARS: dict[type, str] = {float: "d", int: "q", Natural: "q", bool: "q", np.uint64: "Q"}
+layout_of: Callable[..., Layout] = functools.cache(Layout)
+SCALARS: dict[type, str] = {
+    float: "d",
+    int: "q",
+    Natural: "q",
+    Size: "q",
+    bool: "q",
+    np.uint64: "Q",
+}
 
 
 class Template:
@@ -104,7 +113,7 @@ class Template:
             else:
                 form = self._flatten(value, f"{prefix}{name}.")
             fields.append((name, form, slot - first))
-        layout = _layout(type(state), tuple(fields))
+        layout = layout_of(type(state), tuple(fields))
         self._placed[id(state)] = layout, first
         return layout
 
@@ -126,16 +135,28 @@ class Rows:
             self.view(offset, array.shape, array.dtype)[:] = array.content
 
     def attributes(self) -> Iterator[tuple[str, NDArray[Any]]]:
-        """Each attribute by its dotted name, bar scratch, as a view with a value for each row."""
+        """Each attribute by its dotted name, as a view with a value for each row.
+
+        What a new state would make again is left out: scratch, shortcuts and sizes.
+        """
         for name, slot, code in self.template.scalars:
-            yield name, self.view(8 * slot, (), np.dtype(code))
+            if _is_kept(self.template.layout, name):
+                yield name, self.view(8 * slot, (), np.dtype(code))
         for name, _, array, offset in self.template.arrays:
-            if not array.is_scratch:
+            if not array.is_scratch and _is_kept(self.template.layout, name):
                 yield name, self.view(offset, array.shape, array.dtype)
 
     def view(self, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
         columns = self.memory[:, offset : offset + math.prod(shape) * dtype.itemsize]
         return columns.view(dtype).reshape(len(self.memory), *shape)
+
+
+def _is_kept(form: Any, dotted_name: str) -> bool:
+    for name in dotted_name.split("."):
+        if form.cls._is_scratch:
+            return False
+        form = next(inner for each, inner, _ in form.fields if each == name)
+    return form is not Size
 
 
 def _round_up(nbytes: int) -> int:

@@ -19,6 +19,7 @@ class State:
     _constants: ClassVar[frozenset[str]] = frozenset()  # attributes that no method may assign
     # Whether its methods also work as plain Python, as they must if they can reach a user's.
     runs_in_python: ClassVar[bool] = False
+    _is_scratch: ClassVar[bool] = False  # whether a new one would do as well, so it is not saved
 
 
 class Fixed(int):
@@ -27,6 +28,10 @@ class Fixed(int):
 
 class Natural(int):
     """Never negative, which spares an index the test for counting from the end."""
+
+
+class Size(int):
+    """A count of arms or the like. It never changes, and in a pack it is a constant."""
 
 
 class ArrayPlan(NamedTuple):
@@ -38,6 +43,10 @@ class ArrayPlan(NamedTuple):
     within: "tuple[ArrayPlan, int] | None" = (
         None  # the array that it is a view of, and at what byte
     )
+    # On each axis, how many entries are used; the rest hold `padding` for ever. Or, for each entry,
+    # the one that it always equals: itself, another, or -1 for padding.
+    used: tuple[int | tuple[int, ...], ...] | None = None
+    padding: float = 0.0
 
 
 class Alias(NamedTuple):
@@ -60,6 +69,10 @@ def natural(value: int = 0) -> int:
     return Natural(value)
 
 
+def size(value: int) -> int:
+    return Size(value)
+
+
 def filled(
     shape: int | tuple[int, ...], content: Any = 0, dtype: DTypeLike = float
 ) -> NDArray[Any]:
@@ -71,6 +84,12 @@ def filled(
 def scratch(array: NDArray[Any]) -> NDArray[Any]:
     """Mark a `filled` array as one that carries nothing from step to step, so it is not saved."""
     return cast("NDArray[Any]", cast(ArrayPlan, array)._replace(is_scratch=True))
+
+
+def using(array: NDArray[Any], *used: int | tuple[int, ...], padding: float = 0.0) -> NDArray[Any]:
+    """Say which entries of a `filled` array are not padding, so a pack works on those alone."""
+    shape, dtype, content = cast(ArrayPlan, array)[:3]
+    return cast("NDArray[Any]", ArrayPlan(shape, dtype, content, False, False, None, used, padding))
 
 
 def shared(array: NDArray[Any], columns: int | None = None) -> NDArray[Any]:

@@ -7,12 +7,13 @@ from numba import from_dtype, typeof, types
 
 from .fingerprint import fingerprint
 from .rows import ArrayForm, Constant, Layout
-from .state import Natural
+from .state import Natural, Size
 
 SCALARS = {
     float: types.float64,
     int: types.int64,
     Natural: types.int64,
+    Size: types.int64,
     bool: types.boolean,
     np.uint64: types.uint64,
 }

@@ -1,88 +1,113 @@
-"""Four doubles at a time, as portable LLVM vectors, and a few hints and bit counts."""
+"""Four or eight of one run's doubles at a time, and a few hints and bit counts.
+
+These sizes are the same on every processor, and so is the order of every sum.
+"""
 # mypy: disable-error-code="empty-body"
 
-import operator
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 
 from ..array_types import Floats
+from .elementwise import LANE, WORD, VectorType, copies, elementwise, intrinsic, pieces, shuffle
 from .jit import F, primitive
 
-WIDTH = 4
-DOUBLES, WORD, LANE = ir.VectorType(ir.DoubleType(), WIDTH), ir.IntType(64), ir.IntType(32)
+WIDTH, WIDE = 4, 8
+VECTOR, WIDE_VECTOR = VectorType(WIDTH), VectorType(WIDE)
 
 
 class Vector(Protocol):
-    """Arithmetic works lane by lane; a number stands for four copies of itself."""
+    """Arithmetic works entry by entry; a number stands for copies of itself."""
 
-    def __add__(self, other: "Vector | float") -> "Vector": ...
-    def __sub__(self, other: "Vector | float") -> "Vector": ...
-    def __mul__(self, other: "Vector | float") -> "Vector": ...
-    def __truediv__(self, other: "Vector | float") -> "Vector": ...
-    def __radd__(self, other: float) -> "Vector": ...
-    def __rsub__(self, other: float) -> "Vector": ...
-    def __rmul__(self, other: float) -> "Vector": ...
-    def __rtruediv__(self, other: float) -> "Vector": ...
+    def __add__(self, other: "Self | float") -> Self: ...
+    def __sub__(self, other: "Self | float") -> Self: ...
+    def __mul__(self, other: "Self | float") -> Self: ...
+    def __truediv__(self, other: "Self | float") -> Self: ...
+    def __radd__(self, other: float) -> Self: ...
+    def __rsub__(self, other: float) -> Self: ...
+    def __rmul__(self, other: float) -> Self: ...
+    def __rtruediv__(self, other: float) -> Self: ...
 
 
-Lanes = Vector | float
+V = TypeVar("V", bound=Vector)
+Operand = Vector | float
 Number = TypeVar("Number", float, Vector)
 
 
-class VectorType(types.Type):  # type: ignore[misc]
-    pass
-
-
-VECTOR = VectorType("Vector")
-extending.register_model(VectorType)(
-    lambda manager, kind: extending.models.PrimitiveModel(manager, kind, DOUBLES)
-)
-
-
-def _shuffle(b: Any, left: Any, right: Any, *lanes: int) -> Any:
-    return b.shuffle_vector(left, right, ir.Constant(ir.VectorType(LANE, WIDTH), lanes))
-
-
-def _call(b: Any, name: str, *values: Any, returns: Any = DOUBLES) -> Any:
-    signature = ir.FunctionType(returns, [value.type for value in values])
-    return b.call(cgutils.get_or_insert_function(b.module, signature, f"llvm.{name}"), values)
-
-
-def _widen(context: Any, b: Any, kind: Any, value: Any) -> Any:
-    if kind == VECTOR:
-        return value
-    one = b.insert_element(DOUBLES(None), context.cast(b, value, kind, types.float64), LANE(0))
-    return _shuffle(b, one, one, 0, 0, 0, 0)
-
-
-def _lanewise(emit: Any, returns: Any = VECTOR) -> Callable[[F], F]:
-    """A primitive whose arguments, vectors or numbers, reach ``emit`` as vectors."""
+def _on_four(emit: Any, returns: Any) -> Callable[[F], F]:
+    """A primitive whose arguments, vectors or numbers, reach ``emit`` as vectors of four."""
 
     def generate(context: Any, b: Any, kinds: Any, *values: Any) -> Any:
-        return emit(b, *(_widen(context, b, *pair) for pair in zip(kinds, values, strict=True)))
+        pairs = zip(kinds, values, strict=True)
+        result = emit(b, *(pieces(context, b, *pair, VECTOR)[0] for pair in pairs))
+        return cgutils.pack_array(b, [result]) if returns == VECTOR else result
 
     return primitive(returns, generate)
 
 
-def _place(context: Any, b: Any, kinds: Any, array: Any, index: Any) -> Any:
+def _places(context: Any, b: Any, kinds: Any, array: Any, index: Any, of: VectorType) -> list[Any]:
     data = context.make_array(kinds[0])(context, b, array).data
-    index = context.cast(b, index, kinds[1], types.int64)
-    return b.bitcast(b.gep(data, [index]), DOUBLES.as_pointer())
+    first = b.gep(data, [context.cast(b, index, kinds[1], types.int64)])
+    first = b.bitcast(first, of.piece.as_pointer())
+    return [b.gep(first, [WORD(i)]) for i in range(of.held_as.count)]
+
+
+def _loading(of: VectorType) -> Callable[[F], F]:
+    def emit(context: Any, b: Any, kinds: Any, array: Any, index: Any) -> Any:
+        places = _places(context, b, kinds, array, index, of)
+        return cgutils.pack_array(b, [b.load(place, align=8) for place in places])
+
+    return primitive(of, emit)
+
+
+def _load_some(context: Any, b: Any, kinds: Any, array: Any, index: Any, rest: Any) -> Any:
+    piece, found = WIDE_VECTOR.piece, []
+    left = copies(
+        b, b.sub(context.make_array(kinds[0])(context, b, array).nitems, index), piece.count
+    )
+    for i, place in enumerate(_places(context, b, kinds, array, index, WIDE_VECTOR)):
+        offsets = left.type(list(range(i * piece.count, (i + 1) * piece.count)))
+        given = place, LANE(8), b.icmp_signed("<", offsets, left), b.extract_value(rest, i)
+        found.append(intrinsic(b, f"masked.load.v{piece.count}f64.p0", *given, returns=piece))
+    return cgutils.pack_array(b, found)
 
 
 def _store(context: Any, b: Any, kinds: Any, array: Any, index: Any, value: Any) -> Any:
-    b.store(value, _place(context, b, kinds, array, index), align=8)
+    for i, place in enumerate(_places(context, b, kinds, array, index, kinds[2])):
+        b.store(b.extract_value(value, i), place, align=8)
     return context.get_dummy_value()
 
 
 def _prefetch(context: Any, b: Any, kinds: Any, array: Any, index: Any) -> Any:
-    place = b.bitcast(_place(context, b, kinds, array, index), cgutils.voidptr_t)
-    _call(b, "prefetch.p0", place, LANE(0), LANE(3), LANE(1), returns=ir.VoidType())
+    place = b.bitcast(_places(context, b, kinds, array, index, VECTOR)[0], cgutils.voidptr_t)
+    intrinsic(b, "prefetch.p0", place, LANE(0), LANE(3), LANE(1), returns=ir.VoidType())
     return context.get_dummy_value()
+
+
+def _splat_wide(context: Any, b: Any, kinds: Any, x: Any) -> Any:
+    return cgutils.pack_array(b, pieces(context, b, kinds[0], x, WIDE_VECTOR))
+
+
+def _halve(context: Any, b: Any, kinds: Any, x: Any) -> Any:
+    halves = pieces(context, b, kinds[0], x, WIDE_VECTOR)
+    if len(halves) == 1:
+        halves = [shuffle(b, halves[0], halves[0], range(i, i + WIDTH)) for i in (0, WIDTH)]
+    return cgutils.pack_array(b, [b.fadd(*halves)])
+
+
+def _join(context: Any, b: Any, kinds: Any, *halves: Any) -> Any:
+    parts = [b.extract_value(half, 0) for half in halves]
+    is_whole = WIDE_VECTOR.held_as.count == 1
+    return cgutils.pack_array(
+        b, [shuffle(b, parts[0], parts[1], range(WIDE))] if is_whole else parts
+    )
+
+
+def _lane(context: Any, b: Any, kinds: Any, x: Any, index: Any) -> Any:
+    return b.extract_element(b.extract_value(x, 0), index)
 
 
 def _larger(b: Any, x: Any, y: Any) -> Any:
@@ -90,14 +115,14 @@ def _larger(b: Any, x: Any, y: Any) -> Any:
 
 
 def _fold(b: Any, combine: Any, x: Any) -> Any:
-    x = combine(b, x, _shuffle(b, x, x, 2, 3, 0, 1))
-    return b.extract_element(combine(b, x, _shuffle(b, x, x, 1, 0, 3, 2)), LANE(0))
+    x = combine(b, x, shuffle(b, x, x, (2, 3, 0, 1)))
+    return b.extract_element(combine(b, x, shuffle(b, x, x, (1, 0, 3, 2))), LANE(0))
 
 
 def _totals(b: Any, w: Any, x: Any, y: Any, z: Any) -> Any:
-    wx = b.fadd(_shuffle(b, w, x, 0, 4, 2, 6), _shuffle(b, w, x, 1, 5, 3, 7))
-    yz = b.fadd(_shuffle(b, y, z, 0, 4, 2, 6), _shuffle(b, y, z, 1, 5, 3, 7))
-    return b.fadd(_shuffle(b, wx, yz, 0, 1, 6, 7), _shuffle(b, wx, yz, 2, 3, 4, 5))
+    wx = b.fadd(shuffle(b, w, x, (0, 4, 2, 6)), shuffle(b, w, x, (1, 5, 3, 7)))
+    yz = b.fadd(shuffle(b, y, z, (0, 4, 2, 6)), shuffle(b, y, z, (1, 5, 3, 7)))
+    return b.fadd(shuffle(b, wx, yz, (0, 1, 6, 7)), shuffle(b, wx, yz, (2, 3, 4, 5)))
 
 
 def _mask(b: Any, x: Any, y: Any) -> Any:
@@ -105,12 +130,14 @@ def _mask(b: Any, x: Any, y: Any) -> Any:
 
 
 def _shift_to_exponent(b: Any, x: Any) -> Any:
-    words = ir.VectorType(WORD, WIDTH)
-    return b.bitcast(b.shl(b.bitcast(x, words), words([52] * WIDTH)), DOUBLES)
+    shift = copies(b, WORD(52), x.type.count) if isinstance(x.type, ir.VectorType) else WORD(52)
+    return b.bitcast(b.shl(b.bitcast(x, shift.type), shift), x.type)
 
 
-def _expect(context: Any, b: Any, kinds: Any, condition: Any) -> Any:
-    return _call(b, "expect.i1", condition, cgutils.true_bit, returns=condition.type)
+def _expecting(bit: Any) -> Callable[[F], F]:
+    return primitive(
+        types.boolean, lambda c, b, kinds, x: intrinsic(b, "expect.i1", x, bit, returns=x.type)
+    )
 
 
 def _opaque(context: Any, b: Any, kinds: Any, value: Any) -> Any:
@@ -118,57 +145,54 @@ def _opaque(context: Any, b: Any, kinds: Any, value: Any) -> Any:
 
 
 # fmt: off
-@primitive(VECTOR, lambda c, b, kinds, *where: b.load(_place(c, b, kinds, *where), align=8))
+@_loading(VECTOR)
 def load(array: Floats, index: int) -> Vector: """``array.flat[index : index + 4]``"""
+@_loading(WIDE_VECTOR)
+def load_wide(array: Floats, index: int) -> Vector: """``array.flat[index : index + 8]``"""
+@primitive(WIDE_VECTOR, _load_some)
+def load_some(array: Floats, index: int, rest: Vector) -> Vector: """Past its end, ``rest``."""
 @primitive(types.none, _store)
-def store(array: Floats, index: int, value: Vector) -> None: """The inverse of `load`."""
+def store(array: Floats, index: int, value: Vector) -> None: """The inverse of either load."""
 @primitive(types.none, _prefetch)
 def prefetch(array: Floats, index: int) -> None: """Hint at a later load; any index is safe."""
-@primitive(types.float64, lambda c, b, kinds, x, index: b.extract_element(x, index))
+@primitive(types.float64, _lane)
 def lane(x: Vector, index: int) -> float: """One of the four."""
-@_lanewise(lambda b, x: x)
+@_on_four(lambda b, x: x, VECTOR)
 def splat(x: float) -> Vector: """Four copies."""
-@_lanewise(lambda b, *xyz: _call(b, "fmuladd.v4f64", *xyz))
-def fma(x: Lanes, y: Lanes, z: Lanes) -> Vector: """``x * y + z``"""
-@_lanewise(lambda b, x: _call(b, "sqrt.v4f64", x))
-def sqrt(x: Vector) -> Vector: """Each lane's square root."""
-@_lanewise(_larger)
-def maximum(x: Vector, y: Lanes) -> Vector: """The larger in each lane."""
-@_lanewise(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
-def minimum(x: Vector, y: Lanes) -> Vector: """The smaller in each lane."""
-@_lanewise(lambda b, x, y, *choices: b.select(b.fcmp_ordered(">=", x, y), *choices))
-def if_at_least(x: Vector, y: float, yes: Lanes, no: Lanes) -> Vector: """As np.where."""
-@_lanewise(_mask, types.int64)
-def at_least(x: Vector, y: Lanes) -> int: """A bit for each lane where x >= y."""
-@_lanewise(lambda b, x: _fold(b, ir.IRBuilder.fadd, x), types.float64)
-def total(x: Vector) -> float: """The sum of the lanes."""
-@_lanewise(lambda b, x: _fold(b, _larger, x), types.float64)
-def top(x: Vector) -> float: """The largest lane."""
-@_lanewise(_totals)
+@primitive(WIDE_VECTOR, _splat_wide)
+def splat_wide(x: float) -> Vector: """Eight copies."""
+@primitive(WIDE_VECTOR, _join)
+def join(first: Vector, last: Vector) -> Vector: """Eight, from two fours."""
+@primitive(VECTOR, _halve)
+def halve(x: Vector) -> Vector: """The first four of eight, plus the last four."""
+@elementwise(lambda b, *xyz: intrinsic(b, "fmuladd", *xyz))
+def fma(x: V | float, y: V | float, z: V | float) -> V: """``x * y + z``"""
+@elementwise(lambda b, x: intrinsic(b, "sqrt", x))
+def sqrt(x: V) -> V: """Each entry's square root."""
+@elementwise(_larger)
+def maximum(x: V, y: V | float) -> V: """The larger in each place."""
+@elementwise(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+def minimum(x: V, y: V | float) -> V: """The smaller in each place."""
+@elementwise(lambda b, x, y, *choices: b.select(b.fcmp_ordered(">=", x, y), *choices))
+def if_at_least(x: V, y: float, yes: V | float, no: V | float) -> V: """As np.where."""
+@elementwise(_shift_to_exponent)
+def shift_to_exponent(x: V) -> V: """Move each entry's lowest bits into its exponent."""
+@_on_four(_mask, types.int64)
+def at_least(x: Vector, y: Operand) -> int: """A bit for each of four places where x >= y."""
+@_on_four(lambda b, x: _fold(b, ir.IRBuilder.fadd, x), types.float64)
+def total(x: Vector) -> float: """The sum of four."""
+@_on_four(lambda b, x: _fold(b, _larger, x), types.float64)
+def top(x: Vector) -> float: """The largest of four."""
+@_on_four(_totals, VECTOR)
 def totals(w: Vector, x: Vector, y: Vector, z: Vector) -> Vector: """Four sums at once."""
-@_lanewise(_shift_to_exponent)
-def shift_to_exponent(x: Vector) -> Vector: """Move each lane's lowest bits into its exponent."""
 @primitive(types.int64, lambda c, b, kinds, mask: b.ctpop(mask))
 def count_bits(mask: int) -> int: """How many bits are set."""
 @primitive(types.int64, lambda c, b, kinds, mask: b.cttz(mask, cgutils.false_bit))
 def lowest_bit(mask: int) -> int: """The position of the lowest bit that is set."""
 @primitive(types.int64, _opaque)
 def opaque(value: int) -> int: """The same value, through no instruction that can be moved."""
-@primitive(types.boolean, _expect)
+@_expecting(cgutils.true_bit)
 def likely(condition: bool) -> bool: """The same value; the code for False is put out of the way."""
+@_expecting(cgutils.false_bit)
+def rarely(condition: bool) -> bool: """The opposite hint. A pack tests it before doing any work."""
 # fmt: on
-
-
-def _define_operator(symbol: Any, instruction: Any) -> None:
-    def generate(context: Any, b: Any, signature: Any, values: Any) -> Any:
-        pairs = zip(signature.args, values, strict=True)
-        return instruction(b, *(_widen(context, b, *pair) for pair in pairs))
-
-    extending.type_callable(symbol)(lambda _: lambda x, y: VECTOR if VECTOR in (x, y) else None)
-    for pair in (VectorType, VectorType), (VectorType, types.Number), (types.Number, VectorType):
-        extending.lower_builtin(symbol, *pair)(generate)
-
-
-for _name, _code in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    _define_operator(getattr(operator, _name), getattr(ir.IRBuilder, _code))
-    _define_operator(getattr(operator, f"i{_name}"), getattr(ir.IRBuilder, _code))

@@ -7,12 +7,15 @@ import numpy as np
 from ..array_types import Floats, Ints
 from ..compiler.binding import attach
 from ..compiler.jit import kernel
-from ..compiler.state import State, natural
+from ..compiler.packs.calls import for_each, gather, scatter
+from ..compiler.packs.marks import by_lane
+from ..compiler.state import State, fixed, natural
 from ..compiler.vector import likely, opaque
 from ..numerics.random import start_run
 from ..numerics.tally import Tally
 from .environments import UNMAPPED, EpisodicEnvironment
 from .greedy import NoModel
+from .lookahead import NoLookahead
 from .profit_sharing import ProfitSharing
 from .selection import TabularAgent
 
@@ -61,6 +64,7 @@ class Run(State):
         self,
         agent: TabularAgent,
         environment: EpisodicEnvironment,
+        lookahead: NoLookahead,
         walk: NoModel,
         monitor: Unwatched,
         max_steps: int,
@@ -72,8 +76,9 @@ class Run(State):
         self.environment, self.agent = environment, agent  # type: ignore[assignment]
         self.episodes = self.steps = self.truncated = 0  # of the episodes that have ended
         self.mark, self.counts_steps = natural(), counts_steps
+        self.lanes, self.number = fixed(1), natural()  # its row in the arrays of results
         self.tally = Tally(len(agent.measures + environment.measures))
-        self.walk, self.monitor = walk, monitor
+        self.lookahead, self.walk, self.monitor = lookahead, walk, monitor
 
     def start(self, seed: np.ndarray, marks: Ints) -> None:
         start_run(self.agent, seed[:3])
@@ -81,21 +86,28 @@ class Run(State):
         self.environment.reset()
         self.set_pause(marks)
 
-    def step(self, guesses: bool) -> bool:
-        """Take one step. Return whether it ended an episode or reached the pause."""
+    def step(self, guesses: bool, marks: Ints, curves: Floats) -> bool:
+        """Take one step. Return whether it was the run's last."""
         state = self.environment.observe()
         action = self.agent.select(state)
-        if guesses:
+        if self.lanes == 1 and guesses:
             action = guessed(action)
         reward, terminated = self.environment.step(action)
         if not terminated and likely(self.left > 1):
             self.learn(state, action, reward, False, False)
+            self.lookahead.fetch(self.environment, self.agent)
             return False
+        return self.end_or_pause(state, action, reward, terminated, marks, curves)
+
+    @by_lane
+    def end_or_pause(
+        self, state: int, action: int, reward: float, terminated: bool, marks: Ints, curves: Floats
+    ) -> bool:
         truncated = not terminated and self.pause == self.max_steps
         self.learn(state, action, reward, terminated, truncated)
         if terminated or truncated:
             self.end_episode(truncated)
-        return True
+        return self.record(marks, curves)
 
     def learn(self, state: int, action: int, reward: float, terminated: bool, cut: bool) -> None:
         after = self.environment.observe()
@@ -119,11 +131,11 @@ class Run(State):
     def time(self) -> int:
         return self.steps + self.length() if self.counts_steps else self.episodes
 
-    def record(self, marks: Ints, curves: Floats, number: int) -> bool:
+    def record(self, marks: Ints, curves: Floats) -> bool:
         """Write the curves if the next mark is reached. Return whether it was the last."""
         if self.time() == marks[self.mark]:
             episodes, steps = float(self.episodes), float(self.steps)
-            self.tally.record(marks, self.mark, episodes, steps, curves, number)
+            self.tally.record(marks, self.mark, episodes, steps, curves, self.number)
             self.mark += 1
             if self.mark == len(marks):
                 return True
@@ -153,6 +165,9 @@ def guessed(action: int) -> int:
     return ((opaque(1) if action & 1 else 0) + (opaque(2) if action & 2 else 0)) & 3
 
 
+step_each = for_each(Run.step)
+
+
 def advance(
     like: Run,
     queue: Ints,
@@ -161,39 +176,40 @@ def advance(
     curves: Floats,
     ends: Floats,
     width: int,
+    least: int,
     guesses: bool,
     work: int,
 ) -> tuple[int, float]:
     """Take about ``work`` steps. Return how many runs are unfinished, and their progress.
 
     A step waits on the one before it, so the processor is given ``width`` runs' steps in turn.
-    For a lone run with a settled policy, ``guesses`` hides the wait instead.
+    For a lone run with a settled policy, ``guesses`` hides the wait instead. It stops early when
+    fewer than ``least`` runs are left.
 
     The rows of ``queue`` hold the runs' addresses, their rows in the other arrays, and whether
     they have begun. Finished runs are moved to the back.
     """
     addresses, numbers, begun = queue[0], queue[1], queue[2]
     waiting = len(addresses)
-    while work > 0 and waiting:
+    while work > 0 and waiting >= least:
         interleaved = min(waiting, width)
         for i in range(interleaved):
+            run = attach(like, addresses[i])
+            run.number = numbers[i]
             if not begun[i]:
-                attach(like, addresses[i]).start(seeds[numbers[i]], marks)
+                run.start(seeds[numbers[i]], marks)
                 begun[i] = True
-        if guesses:  # Each case gets a loop of its own, without the test.
-            finished, work = interleave(
-                like, addresses, numbers, interleaved, marks, curves, True, work
-            )
+        if like.lanes == 1 and guesses:  # Each case gets a loop of its own, without the test.
+            work = interleave(like, addresses[:interleaved], marks, curves, True, work)
         else:
-            finished, work = interleave(
-                like, addresses, numbers, interleaved, marks, curves, False, work
-            )
-        if finished >= 0:
-            attach(like, addresses[finished]).finish(ends[numbers[finished]])
-            waiting -= 1
-            for row in range(len(queue)):
-                last = queue[row, waiting]
-                queue[row, waiting], queue[row, finished] = queue[row, finished], last
+            work = interleave(like, addresses[:interleaved], marks, curves, False, work)
+        for i in range(interleaved - 1, -1, -1):
+            run = attach(like, addresses[i])
+            if run.mark == len(marks):
+                run.finish(ends[numbers[i]])
+                waiting -= 1
+                for row in range(len(queue)):
+                    queue[row, waiting], queue[row, i] = queue[row, i], queue[row, waiting]
     time = 0
     for i in range(min(waiting, width)):
         time += attach(like, addresses[i]).time()
@@ -202,20 +218,15 @@ def advance(
 
 @kernel
 def interleave(
-    like: Run,
-    addresses: Ints,
-    numbers: Ints,
-    interleaved: int,
-    marks: Ints,
-    curves: Floats,
-    guesses: bool,
-    work: int,
-) -> tuple[int, int]:
-    """Step the first runs in turn until one finishes. Return which, or -1, and the work left."""
-    while work > 0:
-        work -= interleaved
-        for i in range(interleaved):
-            run = attach(like, addresses[i])
-            if run.step(guesses) and run.record(marks, curves, numbers[i]):
-                return i, work
-    return -1, work
+    like: Run, addresses: Ints, marks: Ints, curves: Floats, guesses: bool, work: int
+) -> int:
+    """Step the runs in turn until one finishes. Return the work left."""
+    places, finished = gather(like, addresses), False
+    while work > 0 and not finished:
+        work -= len(addresses)
+        for i in range(len(places)):
+            if step_each(like, places[i], guesses, marks, curves):
+                finished = True
+                break
+    scatter(like, places)
+    return work

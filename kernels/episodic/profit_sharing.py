@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..array_types import Floats
+from ..compiler.packs.marks import by_lane
 from ..compiler.state import State, filled, natural, scratch
 from ..compiler.vector import likely
 from ..numerics.arrays import padded_size
@@ -133,6 +134,7 @@ class ProfitSharing(TabularAgent):
                 self.reinforce(reward, n)
             self.began += n
 
+    @by_lane
     def reinforce(self, reward: float, n: int) -> None:
         width, oldest = self.weights.shape[1], self.trail.oldest(n)
         if not likely(oldest == 0) and self.needs_all:
@@ -174,19 +176,23 @@ class EffectiveRule(TabularAgent):
         self.count += self.effective[state] < 0
         self.effective[state] = action
         if reward > 0 or terminated or truncated:
-            for i in range(self.count):
-                visited = self.visited[i]
-                if reward > 0:
-                    self.lift(self.weights[visited], np.uint32(self.effective[visited]))
-                self.effective[visited] = -1
-            self.count = 0
-            self.rewards += reward > 0
+            self.settle(reward)
+
+    @by_lane
+    def settle(self, reward: float) -> None:
+        for i in range(self.count):
+            visited = self.visited[i]
+            if reward > 0:
+                self.lift(self.weights[visited], np.uint32(self.effective[visited]))
+            self.effective[visited] = -1
+        self.count = 0
+        self.rewards += reward > 0
 
     def lift(self, row: Floats, effective: np.uint32) -> None:
         rival = 0.0
         for action in range(len(row)):
             weight = 0.0 if action == effective else row[action]
             rival = weight if weight > rival else rival
-        if row[effective] <= rival:
-            # A theta lost in rounding would leave a tie, and void the theorem.
-            row[effective] = max(rival + self.theta, rival * (1 + 2.0**-52))
+        # A theta lost in rounding would leave a tie, and void the theorem.
+        lifted = max(rival + self.theta, rival * (1 + 2.0**-52))
+        row[effective] = max(row[effective], lifted * (row[effective] <= rival))

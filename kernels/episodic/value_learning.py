@@ -3,7 +3,9 @@
 import numpy as np
 
 from ..array_types import Floats
+from ..compiler.packs.marks import by_lane
 from ..compiler.state import filled, fixed, natural
+from ..compiler.vector import opaque, rarely
 from ..numerics.arrays import greatest, padded_size
 from .selection import EpsilonGreedy, TabularAgent
 
@@ -117,6 +119,7 @@ class SarsaLambda(Sarsa):
         self.traced = filled(self.rules, dtype=np.uint32)
         self.traces = filled(self.rules)
 
+    @by_lane
     def learn(self, rule: int, target: float, ended: bool) -> None:
         q = self.weights.flat
         if not self.entry_of[rule]:
@@ -176,11 +179,14 @@ class MonteCarlo(ValueAgent):
         if terminated or truncated:
             self.learn(self.best_value(after, terminated))
 
+    @by_lane
     def learn(self, value: float) -> None:
         for back in range(self.count):
             stretch = self.stretches[np.uint32(self.count - 1 - back)]
             for _ in range(int(stretch[3])):
-                value = stretch[2] + self.discount * (value if abs(value) > VANISHING**2 else 0.0)
+                if rarely(not abs(value) > VANISHING**2):
+                    value = 0.0 * opaque(0)  # by a branch, on which the next step need not wait
+                value = stretch[2] + self.discount * value
             if stretch[1]:
                 self.move(int(np.uint32(stretch[0])), value)
                 self.used[np.uint32(stretch[0])] = 0

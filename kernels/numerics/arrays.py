@@ -1,15 +1,18 @@
 """Loops over arrays that are padded to a whole number of vectors."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..array_types import Floats
+from ..compiler.formulas import Formula, PerArm, load_or
 from ..compiler.jit import kernel
-from ..compiler.state import filled, fixed
+from ..compiler.packs.marks import entries, in_packs
+from ..compiler.state import filled, fixed, using
 from ..compiler.vector import (
     WIDTH,
-    Vector,
+    Number,
     at_least,
     count_bits,
     fma,
@@ -45,30 +48,44 @@ def padded_row(count: int, value: float, padding: float) -> Floats:
 
 def padded(count: int, value: float = 0.0, padding: float = 0.0) -> Floats:
     content = padded_row(count, value, padding) if value or padding else 0
-    return filled(padded_size(count), content)
+    return using(filled(padded_size(count), content), count, padding=padding)
 
 
 @kernel
-def greatest(values: Floats) -> float:
-    best = load(values, 0)
+def greatest(values: PerArm) -> float:
+    best = other = load_or(values, 0, ABSENT)  # two, so that neither waits on the last comparison
     for i in range(WIDTH, len(values), WIDTH):
-        best = maximum(load(values, i), best)
-    return top(best)
+        best, other = maximum(load_or(values, i, ABSENT), other), best
+    return top(maximum(best, other) if len(values) > WIDTH else best)
+
+
+@in_packs(greatest)
+def _greatest(values: PerArm) -> float:
+    each = entries(values)
+    best = each[0]
+    for value in each:
+        best = max(best, value)
+    return best
 
 
 @kernel
-def greatest_two(values: Floats) -> tuple[float, float]:
-    first, second = load(values, 0), splat(ABSENT)
+def greatest_two(values: PerArm) -> tuple[float, float]:
+    first, second = load_or(values, 0, ABSENT), splat(ABSENT)
     for i in range(WIDTH, len(values), WIDTH):
-        value = load(values, i)
+        value = load_or(values, i, ABSENT)
         first, second = maximum(value, first), maximum(minimum(value, first), second)
     best = top(first)
     is_tied = count_bits(at_least(first, best)) > 1
     return best, best if is_tied else top(if_at_least(first, best, second, first))
 
 
+@in_packs(greatest_two)
+def _greatest_two(values: PerArm) -> tuple[float, float]:
+    return greatest_two_unpadded(entries(values))
+
+
 @kernel
-def greatest_two_unpadded(values: Floats) -> tuple[float, float]:
+def greatest_two_unpadded(values: Floats | Sequence[float]) -> tuple[float, float]:
     first = second = ABSENT
     for value in values:
         first, second = max(first, value), max(second, min(first, value))
@@ -84,26 +101,14 @@ def sum_of(values: Floats) -> float:
 
 
 @kernel
-def dot(x: Floats, y: Floats) -> float:
-    even = odd = splat(0.0)  # two sums, so that neither waits on the last addition
-    for i in range(WIDTH, len(x), 2 * WIDTH):
-        even = fma(load(x, i - WIDTH), load(y, i - WIDTH), even)
-        odd = fma(load(x, i), load(y, i), odd)
-    if len(x) & WIDTH:
-        even = fma(load(x, len(x) - WIDTH), load(y, len(x) - WIDTH), even)
-    return total(even + odd)
-
-
-@kernel
-def add_scaled(target: Floats, factor: float, x: Floats) -> None:
+def assign(target: Floats, formula: Formula) -> float:
+    """``target[:] = formula``, with 0 for padding. Return their sum."""
+    sums = splat(0.0)
     for i in range(0, len(target), WIDTH):
-        store(target, i, fma(factor, load(x, i), load(target, i)))
-
-
-@kernel
-def set_scaled(target: Floats, factor: float, x: Floats) -> None:
-    for i in range(0, len(target), WIDTH):
-        store(target, i, factor * load(x, i))
+        values = load_or(formula, i, 0.0)
+        store(target, i, values)
+        sums += values
+    return total(sums)
 
 
 @kernel
@@ -124,14 +129,15 @@ def copy(target: Floats, source: Floats) -> None:
 
 
 @kernel
-def exp(x: Vector) -> Vector:
+def exp(x: Number) -> Number:
     """exp(x) for x < 709, to the last bit or so, as 2^k exp(r) with |r| <= ln(2) / 2."""
     clipped = maximum(x, -708.0)
-    biased = fma(clipped, 1 / math.log(2), _ROUNDER)
+    biased: Number = fma(clipped, 1 / math.log(2), _ROUNDER)
     k = biased - _ROUNDER
     r = fma(k, -_LN2_LOW, fma(k, -_LN2_HIGH, clipped))
-    square, odd, even = r * r, splat(_TAYLOR[0]), splat(_TAYLOR[1])
-    for term in range(2, len(_TAYLOR), 2):
+    square = r * r
+    odd, even = fma(_TAYLOR[0], square, _TAYLOR[2]), fma(_TAYLOR[1], square, _TAYLOR[3])
+    for term in range(4, len(_TAYLOR), 2):
         odd, even = fma(odd, square, _TAYLOR[term]), fma(even, square, _TAYLOR[term + 1])
     return if_at_least(x, -708.0, fma(odd, r, even) * shift_to_exponent(biased), 0.0)
 

@@ -1,11 +1,13 @@
-"""Choose an arm or action from a padded array, and give the chances of that choice."""
+"""Choose an arm or action from a padded array or a formula, and give the chances of that choice."""
 
 import numpy as np
 
 from ..array_types import Floats
+from ..compiler.formulas import PerArm, load_or
 from ..compiler.jit import kernel
-from ..compiler.vector import WIDTH, at_least, count_bits, lane, load, lowest_bit
-from .arrays import PRESENT, greatest, greatest_two
+from ..compiler.packs.marks import entries, in_packs
+from ..compiler.vector import WIDTH, at_least, count_bits, lane, load, lowest_bit, rarely
+from .arrays import ABSENT, PRESENT, greatest, greatest_two
 from .random import Stream
 
 # The position of the n-th set bit of a four-bit mask.
@@ -15,35 +17,43 @@ _NTH_BIT = np.array(
 
 
 @kernel
-def best(scores: Floats, rng: Stream) -> int:
+def best(scores: PerArm, rng: Stream) -> int:
     """The index of the greatest score; ties are broken uniformly."""
     return best_and_rival(scores, rng)[0]
 
 
 @kernel
-def best_and_rival(scores: Floats, rng: Stream) -> tuple[int, float]:
-    """`best`, and the greatest of the other scores."""
+def best_and_rival(scores: PerArm, rng: Stream) -> tuple[int, float, float]:
+    """`best`, its score, and the greatest of the other scores."""
     first, second = greatest_two(scores)
-    if first > second:
-        return first_at_least(scores, first), second
-    return nth_at_least(scores, first, rng.below(count_at_least(scores, first))), second
+    if rarely(not first > second):
+        return nth_at_least(scores, first, rng.below(count_at_least(scores, first))), first, second
+    return first_at_least(scores, first), first, second
 
 
 @kernel
-def first_at_least(scores: Floats, threshold: float) -> int:
+def first_at_least(scores: PerArm, threshold: float) -> int:
     """The first index whose score reaches ``threshold``, with one branch for every 16."""
     for first in range(0, len(scores), 4 * WIDTH):
         mask = 0
         for i in range(0, 4 * WIDTH, WIDTH):
             if first + i < len(scores):
-                mask |= at_least(load(scores, first + i), threshold) << i
+                mask |= at_least(load_or(scores, first + i, ABSENT), threshold) << i
         if mask:
             return first + lowest_bit(mask)
     return 0
 
 
+@in_packs(first_at_least)
+def _first_at_least(scores: PerArm, threshold: float) -> int:
+    each, index = entries(scores), 0
+    for i in range(len(each) - 1, -1, -1):
+        index = i if each[i] >= threshold else index
+    return index
+
+
 @kernel
-def epsilon_greedy(scores: Floats, epsilon: float, rng: Stream) -> int:
+def epsilon_greedy(scores: PerArm, epsilon: float, rng: Stream) -> int:
     """As `best`, but with chance ``epsilon`` every entry counts as tied. It never branches."""
     bits = rng.bits()
     coin, die = np.int64(bits >> np.uint64(32)), np.int64(np.uint32(bits))
@@ -53,21 +63,38 @@ def epsilon_greedy(scores: Floats, epsilon: float, rng: Stream) -> int:
 
 
 @kernel
-def count_at_least(scores: Floats, threshold: float) -> int:
+def count_at_least(scores: PerArm, threshold: float) -> int:
     count = 0
     for i in range(0, len(scores), WIDTH):
-        count += count_bits(at_least(load(scores, i), threshold))
+        count += count_bits(at_least(load_or(scores, i, ABSENT), threshold))
+    return count
+
+
+@in_packs(count_at_least)
+def _count_at_least(scores: PerArm, threshold: float) -> int:
+    count = 0
+    for score in entries(scores):
+        count += score >= threshold
     return count
 
 
 @kernel
-def nth_at_least(scores: Floats, threshold: float, n: int) -> int:
-    i, mask = 0, at_least(load(scores, 0), threshold)
+def nth_at_least(scores: PerArm, threshold: float, n: int) -> int:
+    i, mask = 0, at_least(load_or(scores, 0, ABSENT), threshold)
     while i + WIDTH < len(scores) and n >= count_bits(mask):
         n -= count_bits(mask)
         i += WIDTH
-        mask = at_least(load(scores, i), threshold)
+        mask = at_least(load_or(scores, i, ABSENT), threshold)
     return i + int(np.int64(_NTH_BIT[mask, n & 3]))
+
+
+@in_packs(nth_at_least)
+def _nth_at_least(scores: PerArm, threshold: float, n: int) -> int:
+    each, index = entries(scores), 0
+    for i in range(len(each) - 1):
+        n -= each[i] >= threshold
+        index += n >= 0
+    return index
 
 
 @kernel
@@ -97,7 +124,7 @@ def roulette(weights: Floats, rng: Stream) -> int:
 
 
 @kernel
-def chances_of_best(scores: Floats, epsilon: float, chances: Floats) -> None:
+def chances_of_best(scores: PerArm, epsilon: float, chances: Floats) -> None:
     """The law of `epsilon_greedy`, and with ``epsilon`` 0 of `best`."""
     threshold = greatest(scores)
     share = (1 - epsilon) / count_at_least(scores, threshold)

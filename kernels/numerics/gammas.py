@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from ..array_types import Floats
-from ..compiler.state import State, fixed, scratch
-from ..compiler.vector import WIDTH, at_least, fma, lane, load, lowest_bit, sqrt, store
+from ..compiler.packs.marks import by_lane
+from ..compiler.state import State, fixed, scratch, size
+from ..compiler.vector import WIDTH, Number, at_least, fma, load, lowest_bit, sqrt, store
 from .arrays import padded
 from .random import SPARE_BITS, Stream
 
@@ -19,7 +20,7 @@ class Gammas(State):
     """
 
     def __init__(self, count: int, prior: float, weight: float = 1.0) -> None:
-        self.count, self.prior, self.weight = count, prior, weight
+        self.count, self.prior, self.weight = size(count), prior, weight
         self.boosted = fixed(prior < 1)  # The method needs a shape of at least 1.
         self.normals = self.leading = self.draws = scratch(padded(count))
 
@@ -30,17 +31,25 @@ class Gammas(State):
             bits = rng.bits()
             normals[i], leading[i] = rng.ziggurat(bits), np.int64(bits) >> 8 & SPARE_BITS - 1
         for i in range(0, len(normals), WIDTH):
-            shape = fma(self.weight, load(counts, i), self.prior + self.boosted)
-            z, d = load(normals, i), shape - 1 / 3
+            z, d = load(normals, i), self.shape(load(counts, i)) - 1 / 3
             t = z / sqrt(9 * d)
             store(self.draws, i, d * (1 + t) * ((1 + t) * (1 + t)))
             room = (SPARE_BITS - 1 - load(leading, i)) * (6 / SPARE_BITS)
             doubtful = 15 ^ (at_least(t, -0.5) & at_least(room, z * t * (z * t)))
-            while doubtful:
-                j = lowest_bit(doubtful)
-                doubtful &= doubtful - 1
-                u = (leading[i + j] + rng.uniform()) / SPARE_BITS
-                self.draws[i + j] = rng.gamma_from(lane(shape, j), lane(z, j), u)
+            if doubtful:
+                self.settle(i, doubtful, counts, rng)
+
+    @by_lane
+    def settle(self, first: int, doubtful: int, counts: Floats, rng: Stream) -> None:
+        """Test in full the draws from ``first`` on whose bits are set."""
+        while doubtful:
+            i = first + lowest_bit(doubtful)
+            doubtful &= doubtful - 1
+            u = (self.leading[i] + rng.uniform()) / SPARE_BITS
+            self.draws[i] = rng.gamma_from(self.shape(counts[i]), self.normals[i], u)
+
+    def shape(self, count: Number) -> Number:
+        return fma(self.weight, count, self.prior + self.boosted)
 
     def logarithm(self, i: int, counts: Floats, rng: Stream) -> float:
         """ln of a draw for the true shape, which may be so small that the draw would underflow."""

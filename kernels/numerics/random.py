@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..compiler.jit import kernel
+from ..compiler.packs.marks import by_lane
 from ..compiler.state import State
 from .tally import Tally
 
@@ -25,6 +26,14 @@ def _ziggurat_edges() -> np.ndarray:
 
 _EDGES = _ziggurat_edges()
 _HEIGHTS = np.exp(-(_EDGES**2) / 2)
+
+
+@kernel
+def _in_layer(bits: np.uint64) -> tuple[float, bool]:
+    """A point of a layer, and whether it lies under the next, and so surely under the curve."""
+    layer = np.int64(bits) & (_LAYERS - 1)
+    x: float = (np.int64(bits) >> 20 | 1) * 2.0**-43 * _EDGES[layer]
+    return x, abs(x) < _EDGES[layer + 1]
 
 
 class Stream(State):
@@ -63,10 +72,14 @@ class Stream(State):
 
     def ziggurat(self, bits: np.uint64) -> float:
         """A standard normal draw, after Marsaglia and Tsang (2000). It leaves bits 8-19 unused."""
+        x, is_inside = _in_layer(bits)
+        return x if is_inside else self._ziggurat_edge(bits)
+
+    @by_lane
+    def _ziggurat_edge(self, bits: np.uint64) -> float:
         while True:
-            layer = np.int64(bits) & (_LAYERS - 1)
-            x: float = (np.int64(bits) >> 20 | 1) * 2.0**-43 * _EDGES[layer]
-            if abs(x) < _EDGES[layer + 1]:
+            (x, is_inside), layer = _in_layer(bits), np.int64(bits) & (_LAYERS - 1)
+            if is_inside:
                 return x
             if layer == 0:
                 return math.copysign(self._normal_tail(), x)

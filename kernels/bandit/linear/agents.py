@@ -3,8 +3,10 @@
 import math
 
 from ...array_types import Floats
-from ...compiler.vector import WIDTH, fma, load, sqrt, store
-from ...numerics.arrays import copy, fill, padded_size
+from ...compiler.formulas import over
+from ...compiler.state import size
+from ...compiler.vector import fma, sqrt
+from ...numerics.arrays import assign, copy, fill
 from ...numerics.choice import best, chances_of_best, epsilon_greedy
 from ...numerics.gammas import Gammas
 from ..agent import BanditAgent
@@ -19,7 +21,7 @@ class LinearAgent(BanditAgent):
 
     def __init__(self, model: Regression, arms: int, warmup: int) -> None:
         super().__init__()
-        self.model, self.arms, self.warmup, self.steps = model, arms, warmup, 0
+        self.model, self.arms, self.warmup, self.steps = model, size(arms), warmup, 0
         self.due = 0
 
     def begin_run(self) -> None:
@@ -101,7 +103,7 @@ class LinUCB(Explicit):
     ) -> None:
         super().__init__(model, arms, warmup)
         self.alpha, self.log_growth = alpha, log_growth
-        self.bonuses = Bonuses(arms, padded_size(model.features), model.inverses.ridge)
+        self.bonuses = Bonuses(arms, model.features, model.inverses.ridge)
 
     def set_alpha(self, alpha: float) -> None:
         self.alpha = alpha
@@ -134,7 +136,7 @@ class LinTS(LinearAgent):
             scale,
             squared,
         )
-        self.bonuses = Bonuses(arms, padded_size(model.features), model.inverses.ridge)
+        self.bonuses = Bonuses(arms, model.features, model.inverses.ridge)
 
     def choose(self) -> int:
         model, gammas, factors, rng = self.model, self.gammas, self.bonuses.factors, self.rng
@@ -143,9 +145,12 @@ class LinTS(LinearAgent):
         gammas.draw(model.pulls, rng)
         for arm in range(self.arms if gammas.boosted else 0):
             gammas.draws[arm] = math.exp(max(gammas.logarithm(arm, model.pulls, rng), -300.0))
-        for i in range(0, len(factors), WIDTH):
-            v = fma(0.5, load(model.squared_error, i), self.prior_scale) / load(gammas.draws, i)
-            store(factors, i, (v if self.squared else sqrt(v)) * load(factors, i))
+        squared_error, normal = over(model.squared_error, self.arms), over(factors, self.arms)
+        v = fma(0.5, squared_error, self.prior_scale) / over(gammas.draws, self.arms)
+        if self.squared:
+            assign(factors, v * normal)
+        else:
+            assign(factors, sqrt(v) * normal)
         return best(self.bonuses.score(model), rng)
 
 

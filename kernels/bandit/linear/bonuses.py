@@ -8,26 +8,32 @@ if all were computed.
 import math
 
 from ...array_types import Floats
-from ...compiler.state import State, filled, fixed, scratch
+from ...compiler.state import State, filled, fixed, scratch, size
 from ...compiler.vector import (
+    WIDE,
     WIDTH,
     at_least,
     fma,
+    halve,
     load,
+    load_wide,
     lowest_bit,
     maximum,
     minimum,
     splat,
+    splat_wide,
     store,
     top,
     total,
 )
-from ...numerics.arrays import ABSENT, PRESENT, dot, fill, greatest, padded
+from ...numerics.arrays import ABSENT, PRESENT, fill, greatest, padded
 from ...numerics.choice import count_at_least, first_at_least
 from .inverse import packed_size, position
 from .regression import Regression
+from .tiles import FEW, dot, row_size
 
 SAMPLE = 256  # contexts from which M is made
+FEW_ENTRIES = 1000
 MARGIN = 1 + 1e-5  # for rounding
 
 
@@ -38,17 +44,16 @@ class Metric(State):
     Until the sample is in, M = I.
     """
 
-    def __init__(self, size: int) -> None:
-        self.w, self.m = filled(size, 1.0), filled(size)
-        self.seen, self.sums, self.squares = 0, filled(size), filled(size)
+    def __init__(self, columns: int) -> None:
+        self.w, self.m = filled(columns, 1.0), filled(columns)
+        self.seen, self.sums, self.squares = 0, filled(columns), filled(columns)
 
     def length(self, x: Floats) -> float:
         """sqrt(x'M x), rounded up."""
-        weighted = along = splat(0.0)
-        for j in range(0, len(x), WIDTH):
-            weighted = fma(load(self.w, j) * load(x, j), load(x, j), weighted)
-            along = fma(load(self.m, j), load(x, j), along)
-        return MARGIN * math.sqrt((1 + 1e-10) * total(weighted) - total(along) ** 2)
+        weighted = splat_wide(0.0)
+        for j in range(0, len(x), WIDE):
+            weighted = fma(load_wide(self.w, j) * load_wide(x, j), load_wide(x, j), weighted)
+        return MARGIN * math.sqrt((1 + 1e-10) * total(halve(weighted)) - dot(self.m, x) ** 2)
 
     def sample(self, x: Floats, ridge: float) -> float:
         """Return a factor by which λ must grow, which is 1 unless M has just changed."""
@@ -74,15 +79,19 @@ class Metric(State):
 
 
 class Bonuses(State):
-    def __init__(self, arms: int, size: int, ridge: float) -> None:
+    _is_scratch = True
+
+    def __init__(self, arms: int, features: int, ridge: float) -> None:
         self.factors = self.lows = scratch(padded(arms))
         self.scores = scratch(padded(arms, 0.0, ABSENT))
         # A few small forms cost less than the branches that would skip them.
-        self.settles_all = fixed(arms * packed_size(size) <= 800)
-        self.metric, self.roots = Metric(size), padded(arms, math.sqrt(1 / ridge))  # sqrt(λ)
+        are_few = arms * packed_size(features) <= FEW_ENTRIES
+        self.settles_all = fixed(True) if are_few and features <= FEW else size(are_few)
+        self.metric = Metric(row_size(features))
+        self.roots = padded(arms, math.sqrt(1 / ridge))  # sqrt(λ)
         self.forms = filled(arms, dtype=int)  # computed since a smaller λ was last sought
         self.pulls_to_retry = filled(arms)
-        self.factorised = scratch(filled((size, size)))
+        self.factorised = scratch(filled((features, row_size(features))))
 
     def score(self, model: Regression) -> Floats:
         """Scores whose greatest are the true best, given `factors`. The rest may be bounds."""
@@ -153,7 +162,7 @@ class Bonuses(State):
         for i in range(len(root)):
             fill(root[i], 0.0)
         for j in range(len(root)):
-            done, scale = (j + WIDTH - 1) & -WIDTH, 0.0
+            done, scale = (j + WIDE - 1) & -WIDE, 0.0
             for i in range(j, len(root)):
                 rest = bound * self.metric.entry(i, j) - tiles[position(i, j)]
                 rest -= dot(root[i, :done], root[j, :done])

@@ -6,8 +6,18 @@ import numpy as np
 
 from ...array_types import Floats
 from ...compiler.jit import kernel
-from ...compiler.state import State, filled, fixed, natural
-from ...compiler.vector import WIDTH, if_at_least, load, maximum, splat, store
+from ...compiler.state import State, filled, fixed, natural, scratch, size
+from ...compiler.vector import (
+    WIDE,
+    WIDTH,
+    Vector,
+    if_at_least,
+    load,
+    load_wide,
+    maximum,
+    splat_wide,
+    store,
+)
 from ...numerics.arrays import (
     ABSENT,
     PRESENT,
@@ -20,10 +30,10 @@ from ...numerics.arrays import (
 )
 from ...numerics.choice import count_at_least
 from ...numerics.random import Stream
-from ..driver import AHEAD
 from ..environments import BanditEnvironment
-from .tiles import multiply
+from .tiles import multiply, rows_of
 
+AHEAD = 256  # the most steps that are prepared at once
 # A θ is kept if 1% of this many contexts pass the filter.
 TRIALS, PASSES, REDRAWS = 3000, 30, 1000
 NIBBLES = np.array([[nibble >> bit & 1 for bit in range(4)] for nibble in range(16)], float)
@@ -33,9 +43,9 @@ class Continuous(State):
     """Contexts whose features are uniform on [0, 1), or standard normal."""
 
     def __init__(self, arms: int, features: int, normal: bool) -> None:
-        self.features, self.normal = features, normal
-        self.theta = filled((padded_size(arms), padded_size(features)))
-        self.rows = filled((AHEAD, padded_size(features)))
+        self.features, self.normal = size(features), normal
+        self.theta = rows_of(features, padded_size(arms))
+        self.rows = rows_of(features, AHEAD)
 
     def prepare(self) -> None:
         """Called when θ has changed."""
@@ -54,11 +64,12 @@ class Binary(Continuous):
     """Contexts of fair bits. Most fail the filter, so θ . x is looked up four bits at a time."""
 
     def __init__(self, arms: int, features: int) -> None:
-        size, words = padded_size(features), -(-features // 64)
-        self.features = features
-        self.theta, self.x = filled((padded_size(arms), size)), filled(size)
+        columns, words = padded_size(features), -(-features // 64)
+        self.features = size(features)
+        self.theta, self.x = filled((padded_size(arms), columns)), filled(columns)
         self.rows = filled((AHEAD, words), dtype=np.uint64)
-        self.sums = filled((padded_size(arms) // WIDTH, words * 16, fixed(16), fixed(WIDTH)))
+        self.sums = filled((-(-arms // WIDE), words * 16, fixed(16), fixed(WIDE)))
+        self.found = scratch(filled(fixed(WIDE)))
 
     def prepare(self) -> None:
         for arm in range(len(self.theta)):
@@ -67,20 +78,26 @@ class Binary(Continuous):
                     part = 0.0
                     for bit in range(4):
                         part += self.theta[arm, j + bit] * NIBBLES[nibble, bit]
-                    self.sums[arm // WIDTH, j // 4, nibble, arm % WIDTH] = part
+                    self.sums[arm // WIDE, j // 4, nibble, arm % WIDE] = part
 
     def draw(self, row: int, rng: Stream, logits: Floats) -> None:
         words = self.rows[row]
         for word in range(len(words)):
             words[word] = rng.bits()
         for i in range(0, len(logits), WIDTH):
-            sums, even, odd = self.sums[i // WIDTH], splat(0.0), splat(0.0)
-            for word in range(len(words)):
-                for place in range(0, 16, 2):
-                    at = (word * 16 + place) * 16
-                    even += load(sums, (at + nibble_of(words[word], place)) * WIDTH)
-                    odd += load(sums, (at + 16 + nibble_of(words[word], place + 1)) * WIDTH)
-            store(logits, i, if_at_least(load(logits, i), PRESENT, even + odd, ABSENT))
+            if i % WIDE == 0:
+                store(self.found, 0, self.look_up(self.sums[i // WIDE], words))
+            found = load(self.found, i % WIDE)
+            store(logits, i, if_at_least(load(logits, i), PRESENT, found, ABSENT))
+
+    def look_up(self, sums: Floats, words: np.ndarray) -> Vector:
+        even = odd = splat_wide(0.0)
+        for word in range(len(words)):
+            for place in range(0, 16, 2):
+                at = (word * 16 + place) * 16
+                even += load_wide(sums, (at + nibble_of(words[word], place)) * WIDE)
+                odd += load_wide(sums, (at + 16 + nibble_of(words[word], place + 1)) * WIDE)
+        return even + odd
 
     def show(self, row: int) -> Floats:
         words, x = self.rows[row], self.x
@@ -141,6 +158,9 @@ class Logistic(BanditEnvironment):
     def try_context(self, row: int, rng: Stream) -> bool:
         self.contexts.draw(row, rng, self.logits)
         return not self.filters or count_at_least(self.logits, self.threshold) == 1
+
+    def most_ahead(self) -> int:
+        return AHEAD
 
     def draw_ahead(self, steps: int, other: "Logistic", same_seed: bool) -> None:  # type: ignore[override]
         self.next_row = 0

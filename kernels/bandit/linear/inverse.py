@@ -2,143 +2,219 @@
 
     y = P x        u = y / sqrt(1 + x'y)        P -= u u'
 
-P is symmetric, so only its lower triangle is stored, as 4 x 4 tiles in reading order. Writing a
-large one is slower than reading it, so several vectors u wait to be subtracted in one pass. Until
-then, P is ``tiles - Σ u u'``.
+P is symmetric, so only its lower triangle is stored, as tiles in reading order, with the 8 x 8
+blocks of the diagonal whole. Writing a large one is slower than reading it, so several vectors u
+wait to be subtracted in one pass. Until then, P is ``tiles - Σ u u'``.
 
 Collinear features leave entries of P near 1 / ridge while the updates keep shrinking, until much
 of each is lost in rounding. Once that shows, what is lost is carried over, as in Kahan summation.
 """
 
+import functools
+
 import numpy as np
 
 from ...array_types import Floats
 from ...compiler.jit import kernel
-from ...compiler.state import State, filled, fixed, scratch
-from ...compiler.vector import WIDTH, fma, lane, load, prefetch, splat, store, total
-from ...numerics.arrays import UNROLLED
+from ...compiler.state import State, filled, fixed, scratch, size, using
+from ...compiler.vector import (
+    WIDE,
+    WIDTH,
+    fma,
+    halve,
+    join,
+    lane,
+    load_wide,
+    splat_wide,
+    store,
+    total,
+)
+from .order import Order
 from .tiles import (
+    AT_ONCE,
     Tile,
     accumulate,
     add_outer_products,
     combine,
+    constant_if_few,
     four_dots,
     load_tile,
+    row_size,
     row_sums,
+    rows_of,
     spread,
     store_tile,
     zeros,
 )
 
-TILE = WIDTH * WIDTH
+TILE = WIDTH * WIDE
 DELAY = 8  # updates to a pass
 SMALL = 32  # Up to this size, each update is made at once.
 
 
-def packed_size(size: int) -> int:
-    return size * (size + WIDTH) // 2
-
-
 @kernel
 def position(row: int, column: int) -> int:
-    """Where P[row, column] lies among the tiles, for column <= row."""
-    i, j = row // WIDTH, column // WIDTH
-    return (i * (i + 1) // 2 + j) * TILE + row % WIDTH * WIDTH + column % WIDTH
+    """Where P[row, column] lies among the tiles, for a column up to the end of the row's block."""
+    block = row // WIDE
+    before = (block + 1) * (block + row // WIDTH % 2) + column // WIDE
+    return before * TILE + row % WIDTH * WIDE + column % WIDE
+
+
+def packed_size(features: int) -> int:
+    return position(features + -features % WIDTH, 0)
+
+
+@functools.cache
+def _used(features: int) -> int | tuple[int, ...]:
+    """Its padding and its mirror images. Only a pack asks, and it holds no large matrix."""
+    if features > SMALL:
+        return packed_size(features)
+    sources = [-1] * packed_size(features)
+    for row in range(features):
+        for column in range(min((row // WIDE + 1) * WIDE, features)):
+            sources[position(row, column)] = position(max(row, column), min(row, column))
+    return tuple(sources)
 
 
 @kernel
 def read(tiles: Floats, at: int) -> Tile:
-    prefetch(tiles, at + 12 * TILE)
-    prefetch(tiles, at + 12 * TILE + TILE // 2)
-    return load_tile(tiles, at, WIDTH)
+    return load_tile(tiles, at, WIDE)
 
 
 class Inverses(State):
-    def __init__(self, arms: int, size: int, ridge: float) -> None:
-        self.ridge = ridge
-        self.tiles, self.y = filled((arms, packed_size(size))), scratch(filled(size))
-        self.compensates, self.carried = False, filled((arms, packed_size(size)))
-        self.delay = fixed(1 if size <= SMALL else DELAY)
-        # The pending vectors lie side by side, four numbers at a time. Unused places hold 0.
-        size_in_vectors = fixed(size // WIDTH) if size <= UNROLLED else size // WIDTH
-        self.pending = filled((arms, size_in_vectors, self.delay, fixed(WIDTH)))
+    def __init__(self, arms: int, features: int, ridge: float) -> None:
+        self.ridge, self.features, self.compensates = ridge, size(features), False
+        self.tiles = self.carried = using(
+            filled((arms, packed_size(features))), arms, _used(features)
+        )
+        self.delay = constant_if_few(features, 1 if features <= SMALL else DELAY)
+        self.products = scratch(rows_of(features, self.delay))
+        # The pending vectors lie side by side, eight numbers at a time. Unused places hold 0.
+        blocks = constant_if_few(features, row_size(features) // WIDE)
+        pending = filled((arms if self.delay > 1 else 1, blocks, self.delay, fixed(WIDE)))
+        self.pending = (
+            pending if self.delay > 1 else scratch(using(pending, 1, blocks, 1, features))
+        )
         self.counts = filled(arms, dtype=np.uint32)
 
-    def start(self, features: int) -> None:
+    def start(self) -> None:
         for tiles in self.tiles:
-            for i in range(features):
+            for i in range(self.features):
                 tiles[position(i, i)] = 1 / self.ridge
 
+    def multiply(self, arm: int, contexts: Floats, order: Order, first: int, count: int) -> None:
+        """Begin P x for as many contexts as can be subtracted before the tiles change."""
+        tiles, at = self.tiles[arm], 0
+        for i in range(0, self.rows(), WIDE):
+            below = at + i * WIDTH + TILE  # where the tiles of the block's last four rows begin
+            is_whole = i + WIDTH < self.features
+            for k in range(count):
+                x, y = contexts[order.row(first + k)], self.products[self.waiting(arm) + k]
+                x_upper, x_lower, upper, lower = (
+                    spread(x, i),
+                    spread(x, i + WIDTH),
+                    zeros(),
+                    zeros(),
+                )
+                # Both halves of the block share a pass, if the registers can hold them.
+                together = is_whole and AT_ONCE > 1
+                for j in range(0, i, WIDE):
+                    upper = self.both_ways(tiles, at, x, x_upper, y, j, upper)
+                    if together:
+                        lower = self.both_ways(tiles, below, x, x_lower, y, j, lower)
+                for j in range(0, i if is_whole and not together else 0, WIDE):
+                    lower = self.both_ways(tiles, below, x, x_lower, y, j, lower)
+                block = combine(splat_wide(0.0), read(tiles, below - TILE), x_upper)
+                if is_whole:
+                    block = combine(block, read(tiles, below + i * WIDTH), x_lower)
+                store(y, i, block + join(row_sums(upper), row_sums(lower)) if i else block)
+            at = 2 * below - at
+
+    def both_ways(
+        self, tiles: Floats, at: int, x: Floats, x_i: Tile, y: Floats, j: int, sums: Tile
+    ) -> Tile:
+        """Multiply by the tile at column j, for ``sums``, and by its mirror image, for y."""
+        tile = read(tiles, at + j * WIDTH)
+        store(y, j, load_wide(y, j) + combine(splat_wide(0.0), tile, x_i))
+        return accumulate(sums, tile, load_wide(x, j))
+
     def times(self, arm: int, x: Floats) -> Floats:
-        """P x"""
-        tiles, y, at = self.tiles[arm], self.y, 0
-        for i in range(0, len(x), WIDTH):
-            x_i, sums = spread(x, i), zeros()
-            for j in range(0, i, WIDTH):
-                tile = read(tiles, at)
-                sums = accumulate(sums, tile, load(x, j))
-                store(y, j, combine(load(y, j), tile, x_i))  # its mirror image
-                at += TILE
-            store(y, i, row_sums(accumulate(sums, read(tiles, at), load(x, i))))
-            at += TILE
-        pending = self.pending[arm]
+        """P x, for the next of the contexts given to `multiply`."""
+        y, pending = self.products[self.waiting(arm)], self.pending_for(arm)
         for row in range(0, self.waiting(arm), WIDTH):
-            c = -1.0 * four_dots(pending, row * WIDTH, self.delay, x)
-            weights = splat(lane(c, 0)), splat(lane(c, 1)), splat(lane(c, 2)), splat(lane(c, 3))
-            for j in range(0, len(x), WIDTH):
-                tile = load_tile(pending, row * WIDTH + j * self.delay, WIDTH)
-                store(y, j, combine(load(y, j), tile, weights))
-        return y
+            c = -1.0 * four_dots(pending, row * WIDE, DELAY, x)
+            first, second = splat_wide(lane(c, 0)), splat_wide(lane(c, 1))
+            weights = first, second, splat_wide(lane(c, 2)), splat_wide(lane(c, 3))
+            for j in range(0, len(x), WIDE):
+                tile = load_tile(pending, row * WIDE + j * DELAY, WIDE)
+                store(y, j, combine(load_wide(y, j), tile, weights))
+        return y  # type: ignore[no-any-return]
 
     def form(self, arm: int, x: Floats) -> float:
         """x'P x, in half the arithmetic of P x."""
-        tiles, at, halves = self.tiles[arm], 0, splat(0.0)
-        for i in range(0, len(x), WIDTH):
-            sums = zeros()
-            for j in range(0, i, WIDTH):
-                sums = accumulate(sums, read(tiles, at), load(x, j))
+        tiles, at, whole = self.tiles[arm], 0, splat_wide(0.0)
+        for i in range(0, self.rows(), WIDTH):
+            x_i, sums, diagonal = spread(x, i), zeros(), i & -WIDE
+            for j in range(0, diagonal, WIDE):
+                sums = accumulate(sums, read(tiles, at), load_wide(x, j))
                 at += TILE
-            sums = accumulate(sums, read(tiles, at), 0.5 * load(x, i))
-            halves = fma(row_sums(sums), load(x, i), halves)
+            block = combine(splat_wide(0.0), read(tiles, at), x_i)
+            whole = fma(block, load_wide(x, diagonal), whole)
+            if diagonal:
+                whole = fma(2.0, combine(splat_wide(0.0), sums, x_i), whole)
             at += TILE
+        form = halve(whole)
         for row in range(0, self.waiting(arm), WIDTH):
-            c = four_dots(self.pending[arm], row * WIDTH, self.delay, x)
-            halves = fma(c, -0.5 * c, halves)
-        return 2 * total(halves)
+            c = four_dots(self.pending_for(arm), row * WIDE, DELAY, x)
+            form = fma(c, -1.0 * c, form)
+        return total(form)
 
     def subtract(self, arm: int, scale: float, y: Floats) -> None:
         """P -= u u', where u = scale * y."""
-        pending, count, delay = self.pending[arm], self.waiting(arm), self.delay
-        for j in range(0, len(y), WIDTH):
-            store(pending, count * WIDTH + j * delay, scale * load(y, j))
-        self.counts[arm] = count + 1
+        pending, count, delay = self.pending_for(arm), self.waiting(arm), self.delay
+        for j in range(0, len(y), WIDE):
+            store(pending, count * WIDE + j * delay, scale * load_wide(y, j))
         if count + 1 < delay:
+            self.counts[arm] = count + 1
             return
-        self.apply(pending, self.carried[arm] if self.compensates else self.tiles[arm], len(y))
         if self.compensates:
-            tiles, carried = self.tiles[arm], self.carried[arm]
-            for j in range(0, len(tiles), WIDTH):
-                old, change = load(tiles, j), load(carried, j)
-                store(tiles, j, old + change)
-                store(carried, j, change - ((old + change) - old))
-        self.counts[arm] = 0
-        for j in range(0, pending.size if delay > 1 else 0, WIDTH):
-            store(pending, j, splat(0.0))
+            self.apply_with_care(arm)
+        else:
+            self.apply(pending, self.tiles[arm])
+        if delay > 1:
+            self.counts[arm] = 0
+            for j in range(0, pending.size, WIDE):
+                store(pending, j, splat_wide(0.0))
 
-    def apply(self, pending: Floats, tiles: Floats, size: int) -> None:
+    def apply(self, pending: Floats, tiles: Floats) -> None:
         """tiles -= Σ u u'"""
         at, delay = 0, self.delay
-        for i in range(0, size, WIDTH):
-            for j in range(0, i + WIDTH, 2 * WIDTH):
-                k = min(j + WIDTH, i)  # An odd tile out is paired with itself.
-                at_j, at_k = at + j * WIDTH, at + k * WIDTH
-                pair = read(tiles, at_j), read(tiles, at_k)
-                pair = add_outer_products(
-                    pair, -1.0, pending, i * delay, pending, j * delay, k * delay
-                )
-                store_tile(tiles, at_j, WIDTH, pair[0])
-                store_tile(tiles, at_k, WIDTH, pair[1])
-            at += (i + WIDTH) * WIDTH
+        for i in range(0, self.rows(), WIDTH):
+            diagonal = i & -WIDE
+            u_i = diagonal * delay + (i & WIDTH)
+            for j in range(0, diagonal + WIDE, AT_ONCE * WIDE):
+                k = min(j + WIDE, diagonal)  # An odd tile out is paired with itself.
+                pair = read(tiles, at + j * WIDTH), read(tiles, at + k * WIDTH)
+                pair = add_outer_products(pair, -1.0, pending, u_i, pending, j * delay, k * delay)
+                store_tile(tiles, at + j * WIDTH, WIDE, pair[0])
+                if AT_ONCE > 1 and k > j:
+                    store_tile(tiles, at + k * WIDTH, WIDE, pair[1])
+            at += diagonal * WIDTH + TILE
+
+    def apply_with_care(self, arm: int) -> None:
+        tiles, carried = self.tiles[arm], self.carried[arm]
+        self.apply(self.pending_for(arm), carried)
+        for j in range(0, len(tiles), WIDE):
+            old, change = load_wide(tiles, j), load_wide(carried, j)
+            store(tiles, j, old + change)
+            store(carried, j, change - ((old + change) - old))
+
+    def rows(self) -> int:
+        """The features, with a limit that lets the smallest kernel's loops be written out."""
+        return min(self.features, self.products.shape[1])
+
+    def pending_for(self, arm: int) -> Floats:
+        return self.pending[arm if self.delay > 1 else 0]  # type: ignore[no-any-return]
 
     def waiting(self, arm: int) -> int:
         return int(self.counts[arm]) if self.delay > 1 else 0

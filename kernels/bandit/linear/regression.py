@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from ...array_types import Floats
-from ...compiler.state import State, filled, natural, scratch
-from ...compiler.vector import WIDTH, fma, lane, load, splat, totals
-from ...numerics.arrays import ABSENT, add_scaled, copy, dot, padded, padded_size
+from ...compiler.state import State, filled, natural, scratch, size
+from ...compiler.vector import WIDE, fma, lane, load_some, load_wide, rarely, store
+from ...numerics.arrays import ABSENT, padded, padded_size
 from .inverse import Inverses
-from .tiles import multiply
+from .order import Order
+from .tiles import add_scaled, constant_if_few, dot, multiply, row_sums, rows_of, zeros
 
 DRIFT, TOLERANCE = 1e-9, 4e-7  # the errors at which to compensate, and to give up
 LARGEST_FORM = 4e9  # Subtracting u u' cancels as many digits as x'P x has.
@@ -25,23 +26,24 @@ class Regression(State):
     def __init__(
         self, arms: int, features: int, ridge: float, batch: int, intercept: bool = False
     ) -> None:
-        self.features, self.intercept = features + intercept, intercept
-        size = padded_size(self.features)
-        self.inverses = Inverses(arms, size, ridge)
-        self.theta = filled((padded_size(arms), size))
+        self.features = features = size(features + intercept)
+        self.intercept, self.inverses = intercept, Inverses(arms, features, ridge)
+        by_arm = self.inverses.delay > 1 and batch > 1
+        self.order = Order(arms, batch, constant_if_few(features, by_arm))
+        self.theta = rows_of(features, padded_size(arms), used=arms)
         self.values = scratch(padded(arms, 0.0, ABSENT))
         self.pulls, self.squared_error = padded(arms), padded(arms)
         self.count = natural()  # of the rows in the batch so far
-        self.contexts, self.rewards = filled((batch, size)), filled(batch)
+        self.contexts, self.rewards = rows_of(features, batch), filled(batch)
         self.arms = filled(batch, dtype=np.uint32)
         # A fixed vector v and each arm's A v, to check that P A v is still v.
-        self.probe, self.probed = filled(size), filled((arms, size))
+        self.probe, self.probed = rows_of(features), rows_of(features, arms)
         self.probe_size, self.is_accurate = padded(arms), True
 
     def begin_run(self) -> None:
         if self.probe_size[0]:  # It has learned already, as a live agent that became a part.
             return
-        self.inverses.start(self.features)
+        self.inverses.start()
         for i in range(self.features):
             self.probe[i] = math.sin(1.0 + i * i)
         for arm in range(len(self.probed)):
@@ -53,8 +55,10 @@ class Regression(State):
     def see(self, x: Floats) -> None:
         """Take in the context, and estimate each arm's value there."""
         self.require(self.is_accurate)
-        copy(self.context(), x)
-        multiply(self.theta, self.context(), self.values)
+        context = self.context()
+        for j in range(0, len(context), WIDE):
+            store(context, j, load_some(x, j, load_wide(context, j)))
+        multiply(self.theta, context, self.values)
 
     def context(self) -> Floats:
         return self.contexts[self.count]  # type: ignore[no-any-return]
@@ -63,7 +67,7 @@ class Regression(State):
         """Refuse the context last seen while that still leaves the model whole."""
         x = self.context()
         is_large = dot(x, x) >= LARGEST_FORM * self.inverses.ridge
-        if is_large and dot(x, self.inverses.times(arm, x)) >= LARGEST_FORM:
+        if is_large and not self.inverses.form(arm, x) < LARGEST_FORM:
             raise ValueError(ILL_CONDITIONED)
 
     def add(self, arm: int, reward: float) -> bool:
@@ -73,19 +77,32 @@ class Regression(State):
         if self.count < len(self.contexts):
             return False
         self.count = 0
-        for row in range(len(self.contexts)):
-            self.learn(self.arms[row], self.contexts[row], self.rewards[row])
+        self.learn_batch()
         return True
+
+    def learn_batch(self) -> None:
+        inverses, order, multiplied = self.inverses, self.order, 0
+        if order.by_arm:
+            order.sort(self.arms)
+        for place in range(len(self.contexts)):
+            row, count = order.row(place), 1
+            arm = self.arms[row]
+            if order.by_arm:
+                count = order.run(self.arms, place, inverses.delay - inverses.waiting(arm))
+            if not order.by_arm or place == multiplied:
+                inverses.multiply(arm, self.contexts, order, place, count)
+                multiplied = place + count
+            self.learn(arm, self.contexts[row], self.rewards[row])
 
     def learn(self, arm: int, x: Floats, reward: float) -> None:
         y, theta, probed = self.inverses.times(arm, x), self.theta[arm], self.probed[arm]
-        form, estimate, along, echo = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
-        for j in range(0, len(x), WIDTH):
-            form = fma(load(x, j), load(y, j), form)
-            estimate = fma(load(x, j), load(theta, j), estimate)
-            along = fma(load(x, j), load(self.probe, j), along)
-            echo = fma(load(y, j), load(probed, j), echo)
-        dots = totals(form, estimate, along, echo)
+        form, estimate, along, echo = zeros()
+        for j in range(0, len(x), WIDE):
+            form = fma(load_wide(x, j), load_wide(y, j), form)
+            estimate = fma(load_wide(x, j), load_wide(theta, j), estimate)
+            along = fma(load_wide(x, j), load_wide(self.probe, j), along)
+            echo = fma(load_wide(y, j), load_wide(probed, j), echo)
+        dots = row_sums((form, estimate, along, echo))
         self.check_accuracy(arm, x, lane(dots, 0), lane(dots, 2), lane(dots, 3))
         error, shrinkage = reward - lane(dots, 1), 1 / (1 + lane(dots, 0))
         add_scaled(theta, error * shrinkage, y)
@@ -100,7 +117,7 @@ class Regression(State):
         δ sqrt(x'P x v'A v).
         """
         miss, scale = (echo - along) ** 2, form * self.probe_size[arm]
-        if not (miss <= DRIFT**2 * scale and form < LARGEST_FORM):
+        if rarely(not (miss <= DRIFT**2 * scale and form < LARGEST_FORM)):
             self.require(miss <= TOLERANCE**2 * scale and form < LARGEST_FORM)
             self.inverses.compensates = True
         add_scaled(self.probed[arm], along, x)
@@ -114,6 +131,6 @@ class Regression(State):
 
     def require(self, is_accurate: bool) -> None:
         """Once accuracy is lost it stays lost, so the model refuses all further work."""
-        if not is_accurate:
+        if rarely(not is_accurate):
             self.is_accurate = False
             raise ValueError(ILL_CONDITIONED)

@@ -1,22 +1,53 @@
-"""Matrix products, four rows at a time. Every size is a whole number of vectors."""
+"""Matrix products, in tiles of four rows by eight columns. Rows are padded to whole tiles."""
 
 from ...array_types import Floats
 from ...compiler.jit import kernel
-from ...compiler.vector import WIDTH, Vector, fma, if_at_least, load, splat, store, totals
+from ...compiler.processor import BEST_WIDTH
+from ...compiler.state import filled, fixed, size, using
+from ...compiler.vector import (
+    WIDE,
+    WIDTH,
+    Vector,
+    fma,
+    halve,
+    if_at_least,
+    load,
+    load_wide,
+    splat_wide,
+    store,
+    total,
+    totals,
+)
 from ...numerics.arrays import ABSENT, PRESENT
 
 Tile = tuple[Vector, Vector, Vector, Vector]
+FEW = 16  # Up to this many features share one kernel, and all larger numbers another.
+AT_ONCE = BEST_WIDTH // WIDTH  # tiles that keep the processor busy, and fit in its registers
+
+
+def row_size(features: int) -> int:
+    return fixed(FEW) if features <= FEW else features + -features % WIDE
+
+
+def constant_if_few(features: int, value: int) -> int:
+    return fixed(value) if features <= FEW else size(value)
+
+
+def rows_of(features: int, *leading: int, used: int | None = None) -> Floats:
+    """Zeros, with an entry for each feature on the last axis. ``used`` counts those on the next."""
+    counts = leading if used is None else (*leading[:-1], used)
+    return using(filled((*leading, row_size(features))), *counts, features)
 
 
 @kernel
 def zeros() -> Tile:
-    return splat(0.0), splat(0.0), splat(0.0), splat(0.0)
+    return splat_wide(0.0), splat_wide(0.0), splat_wide(0.0), splat_wide(0.0)
 
 
 @kernel
 def load_tile(matrix: Floats, at: int, stride: int) -> Tile:
-    first, second = load(matrix, at), load(matrix, at + stride)
-    return first, second, load(matrix, at + 2 * stride), load(matrix, at + 3 * stride)
+    first, second = load_wide(matrix, at), load_wide(matrix, at + stride)
+    return first, second, load_wide(matrix, at + 2 * stride), load_wide(matrix, at + 3 * stride)
 
 
 @kernel
@@ -30,7 +61,8 @@ def store_tile(matrix: Floats, at: int, stride: int, tile: Tile) -> None:
 @kernel
 def spread(x: Floats, at: int) -> Tile:
     """A row for each of four numbers."""
-    return splat(x.flat[at]), splat(x.flat[at + 1]), splat(x.flat[at + 2]), splat(x.flat[at + 3])
+    first, second = splat_wide(x.flat[at]), splat_wide(x.flat[at + 1])
+    return first, second, splat_wide(x.flat[at + 2]), splat_wide(x.flat[at + 3])
 
 
 @kernel
@@ -49,21 +81,16 @@ def combine(y: Vector, tile: Tile, weights: Tile) -> Vector:
 
 @kernel
 def row_sums(tile: Tile) -> Vector:
-    return totals(tile[0], tile[1], tile[2], tile[3])
+    return totals(halve(tile[0]), halve(tile[1]), halve(tile[2]), halve(tile[3]))
 
 
 @kernel
 def four_dots(matrix: Floats, at: int, step: int, x: Floats) -> Vector:
     """Four rows times x. Their tile for the columns from j lies at ``at + j * step``."""
-    stride, last = matrix.shape[-1], len(x) - WIDTH
-    even = odd = zeros()  # two sums, so that neither waits on the last
-    for j in range(0, last, 2 * WIDTH):
-        k = j + WIDTH
-        even = accumulate(even, load_tile(matrix, at + j * step, stride), load(x, j))
-        odd = accumulate(odd, load_tile(matrix, at + k * step, stride), load(x, k))
-    if len(x) & WIDTH:
-        even = accumulate(even, load_tile(matrix, at + last * step, stride), load(x, last))
-    return row_sums(accumulate(even, odd, splat(1.0)) if last else even)
+    sums = zeros()
+    for j in range(0, len(x), WIDE):
+        sums = accumulate(sums, load_tile(matrix, at + j * step, matrix.shape[-1]), load_wide(x, j))
+    return row_sums(sums)
 
 
 @kernel
@@ -75,16 +102,30 @@ def multiply(matrix: Floats, x: Floats, product: Floats) -> None:
 
 
 @kernel
+def dot(x: Floats, y: Floats) -> float:
+    sums = splat_wide(0.0)
+    for j in range(0, len(x), WIDE):
+        sums = fma(load_wide(x, j), load_wide(y, j), sums)
+    return total(halve(sums))
+
+
+@kernel
+def add_scaled(target: Floats, factor: float, x: Floats) -> None:
+    for j in range(0, len(target), WIDE):
+        store(target, j, fma(factor, load_wide(x, j), load_wide(target, j)))
+
+
+@kernel
 def add_outer_products(
     tiles: tuple[Tile, Tile], sign: float, left: Floats, i: int, right: Floats, j: int, k: int
 ) -> tuple[Tile, Tile]:
-    """Add two tiles of ``sign * left.T @ right``, which is enough to keep the processor busy.
+    """Add two tiles of ``sign * left.T @ right``. The second costs nothing if it is not used.
 
     Their columns start at ``left.flat[i]``, and at ``right.flat[j]`` and ``right.flat[k]``.
     """
     first, second = tiles
     for row in range(left.shape[-2]):
         column, at = spread(left, i + row * left.shape[-1]), row * right.shape[-1]
-        first = accumulate(first, column, sign * load(right, j + at))
-        second = accumulate(second, column, sign * load(right, k + at))
+        first = accumulate(first, column, sign * load_wide(right, j + at))
+        second = accumulate(second, column, sign * load_wide(right, k + at))
     return first, second

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import linalg
 
 import fastrl
+from fastrl.kernels.compiler.handles import Row
 
 ARMS, FEATURES, ALPHA = 7, 37, 2.0
 
@@ -23,9 +24,9 @@ def test_the_bounds_hold_and_leave_the_choices_alone():
         a[arm] += np.outer(x, x)
         b[arm] += reward * x
 
-    state = agent.as_part()[2]
-    w, m = (state[f"bonuses.metric.{name}"][:FEATURES] for name in "wm")
+    bonuses = Row(agent._rows).root.agent.bonuses
+    w, m = bonuses.metric.w[:FEATURES], bonuses.metric.m[:FEATURES]
     metric = np.diag(w) - np.outer(m, m)
     exact = np.array([linalg.eigvalsh(np.linalg.inv(each), metric)[-1] for each in a])
-    looseness = state["bonuses.roots"][:ARMS] ** 2 / exact
+    looseness = bonuses.roots[:ARMS] ** 2 / exact
     assert ((looseness >= 1) & (looseness < 4)).all(), looseness

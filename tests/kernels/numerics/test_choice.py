@@ -62,8 +62,9 @@ def test_the_best_and_its_rival(size):
     rng, call = np.random.default_rng(size), caller(Chooser())
     for _ in range(200):
         scores = rng.integers(-size, size, size).astype(float)
-        index, rival = call("elect", pad(scores, ABSENT))
-        assert (rival, scores[index]) == tuple(np.sort(scores)[-2:])
+        index, score, rival = call("elect", pad(scores, ABSENT))
+        assert (rival, score) == tuple(np.sort(scores)[-2:])
+        assert scores[index] == score
 
 
 def test_exp_is_accurate_to_a_few_last_bits():

@@ -1,0 +1,24 @@
+"""Tell the optimiser which loads and stores cannot meet, so that values stay in registers."""
+
+from typing import Any
+
+from llvmlite import ir
+
+_ZERO = ir.IntType(64)(0)
+
+
+def tag(access: Any, area: str) -> Any:
+    """Accesses to different areas never overlap. One to "any" may overlap all others."""
+    note = access.module.add_metadata
+    kind = note(["any", note(["areas"]), _ZERO])
+    kind = kind if area == "any" else note([area, kind, _ZERO])
+    access.set_metadata("tbaa", note([kind, kind, _ZERO]))
+    return access
+
+
+def tag_the_rest(module: Any, area: str) -> None:
+    for function in module.functions:
+        for block in function.blocks:
+            for step in block.instructions:
+                if isinstance(step, ir.LoadInstr | ir.StoreInstr) and "tbaa" not in step.metadata:
+                    tag(step, area)
