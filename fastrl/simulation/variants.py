@@ -56,7 +56,8 @@ class Variants:
 
     def add(self, agent: State, positions: list[int]) -> None:
         if not self._headers:
-            names = (each[0].removeprefix(_AGENT) for each in (*self._scalars, *self._arrays))
+            dotted = [each[0] for each in self._scalars] + [each[0] for each in self._arrays]
+            names = (name.removeprefix(_AGENT) for name in dotted)
             self._read = attrgetter(*names, "__class__", "__class__")  # so that it gives a tuple
         values, count = self._read(agent), len(self._scalars)
         self._headers.append(self._pack(*values[:count]))
