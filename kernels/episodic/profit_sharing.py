@@ -5,7 +5,7 @@ import numpy as np
 from ..array_types import Floats
 from ..compiler.packs.marks import by_lane
 from ..compiler.state import State, filled, natural, scratch
-from ..compiler.vector import likely
+from ..compiler.vector import likely, maximum
 from ..numerics.arrays import padded_size
 from .credit import Credit
 from .selection import Selection, TabularAgent
@@ -191,8 +191,7 @@ class EffectiveRule(TabularAgent):
     def lift(self, row: Floats, effective: np.uint32) -> None:
         rival = 0.0
         for action in range(len(row)):
-            weight = 0.0 if action == effective else row[action]
-            rival = weight if weight > rival else rival
+            rival = maximum(row[action] * (action != effective), rival)
         # A theta lost in rounding would leave a tie, and void the theorem.
-        lifted = max(rival + self.theta, rival * (1 + 2.0**-52))
-        row[effective] = max(row[effective], lifted * (row[effective] <= rival))
+        lifted = maximum(rival + self.theta, rival * (1 + 2.0**-52))
+        row[effective] = maximum(row[effective], lifted * (row[effective] <= rival))
