@@ -2,43 +2,42 @@
 
 import argparse
 import functools
+import os
 import re
+import statistics
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from fastrl.kernels.compiler.processor import HAS_MASKS
+
 from . import page
 from .around import around
 from .page import DIFFERENT, MISSED, Wanted, duration, heading, row, verdict
-from .race import OPTIONAL, Race, is_installed, is_tuned, race
+from .race import OPTIONAL, Race, is_installed, race
 from .serial import serial
 from .studies import aleph, choices, limit, live, subclasses
 from .suite.variants import OWN
 from .suite.workloads import HEADLINE, MATRIX, Workload, on_real_data
 
-
-def headline(wanted: Wanted, rounds: int) -> Iterator[str]:
-    columns = "Ours", "Target", "Fastest usual peer", "Ratio", "Tuned Numba", "Ratio", "Results"
-    yield heading("Agent", "Problem", "Seeds x horizon", *columns, "Other peers")
-    for workload in filter(wanted, HEADLINE):
-        result = race(workload, rounds)
-        usual, *others = (name for name in result.peers if not is_tuned(name))
-        tuned = next(filter(is_tuned, result.peers))
-        cells = [duration(result.ours), f"{workload.target:g} x"]
-        cells += [_time(result, usual), _ratio(result, usual, workload)]
-        cells += [duration(result.peers[tuned]), _ratio(result, tuned, workload), _check(result)]
-        yield row(*workload.parts, *cells, "; ".join(_time(result, name) for name in others))
+_BLAS_PINS = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"
 
 
 def races(workloads: Iterable[Workload], wanted: Wanted, rounds: int) -> Iterator[str]:
     columns = "Ours", "Target", "Fastest peer", "Ratio", "Results", "Other peers"
     yield heading("Agent", "Problem", "Seeds x horizon", *columns)
+    ratios = []
     for workload in filter(wanted, workloads):
         result = race(workload, rounds)
         fastest, *others = result.peers
+        ratios += [result.peers[fastest] / result.ours] if workload.seeds >= 8 else []
         cells = [duration(result.ours), f"{workload.target:g} x", _time(result, fastest)]
         cells += [_ratio(result, fastest, workload), _check(result)]
         yield row(*workload.parts, *cells, "; ".join(_time(result, name) for name in others))
+    if workloads is MATRIX and ratios:
+        mean, target = statistics.geometric_mean(ratios), 4 if HAS_MASKS else 3
+        cells = [f"{target} x", "", verdict(f"{mean:.2f} x", mean >= target), "", ""]
+        yield row("Geometric mean", "", "8 seeds or more", "", *cells)
 
 
 def _time(result: Race, peer: str) -> str:
@@ -61,7 +60,7 @@ def main() -> int:
         return bool(re.search(given.only, str(name)))
 
     sections: dict[str, Callable[[Wanted, int], Iterator[str]]] = {
-        "headline": headline,
+        "headline": functools.partial(races, HEADLINE),
         "matrix": functools.partial(races, MATRIX),
         "own": functools.partial(races, OWN.values()),
         "real": lambda *options: races(on_real_data(given.data), *options),
@@ -113,4 +112,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    # These would hold the peers' BLAS back. It reads them as it loads, so start again without them.
+    if [os.environ.pop(name) for name in _BLAS_PINS if name in os.environ]:
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
     sys.exit(main())

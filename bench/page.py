@@ -1,6 +1,7 @@
 """Markdown tables, and their places in bench/results.md and docs/speed.md."""
 
 import importlib.metadata
+import os
 import platform
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import llvmlite.binding
 from joblib import cpu_count
+from threadpoolctl import threadpool_info
 
 ROOT = Path(__file__).parents[1]
 PAGES = ROOT / "bench" / "results.md", ROOT / "docs" / "speed.md"
@@ -40,7 +42,13 @@ def hardware() -> str:
     features = llvmlite.binding.get_host_cpu_features()
     vectors = [name for name in ("avx512f", "avx2", "neon") if features.get(name)]
     traits = [llvmlite.binding.get_host_cpu_name(), *vectors[:1], f"{cpu_count()} cores"]
-    versions = [f"Python {platform.python_version()}", *_versions(PACKAGES)]
+    kernels = {
+        str(blas.get("architecture")) for blas in threadpool_info() if blas["user_api"] == "blas"
+    }
+    versions = [f"BLAS kernel {', '.join(sorted(kernels))}"] * bool(kernels)
+    if target := os.environ.get("NUMBA_CPU_NAME"):
+        versions.append(f"Numba compiling for {target}")
+    versions += [f"Python {platform.python_version()}", *_versions(PACKAGES)]
     processor = named[1] if named else platform.processor()
     return f"{processor} ({', '.join(traits)}), {platform.system()}; {', '.join(versions)}."
 

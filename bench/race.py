@@ -23,7 +23,7 @@ from .peers import (
     numpy_scripts,
     plain_numba,
 )
-from .suite.timing import cpu_per_step, sweep
+from .suite.timing import compile_kernels, cpu_per_step, sweep
 from .suite.workloads import Workload
 from .suite.worlds import Arms, Maze, in_order
 
@@ -75,7 +75,7 @@ def race(workload: Workload, rounds: int = 3) -> Race:
     peers, same_work = line_up(workload)
     entrants = [Entrant(peer) for peer in peers]
     with threadpool_limits(1):
-        sweep(same_work | {"seeds": 1, "environment": spec["environment"], workload.unit: 1})
+        compile_kernels(spec, workload.unit)
         ours, running = math.inf, entrants
         for _ in range(rounds):
             ours = min(ours, _our_turn(spec))
@@ -105,11 +105,11 @@ def line_up(workload: Workload) -> tuple[list[Peer], dict[str, Any]]:
     jax: Any = is_installed("jax") and importlib.import_module(".peers.jax_scripts", __package__)
     if isinstance(world, Maze):
         peers = [*numba_mazes.peers(workload, world)]
-        peers += [plain_numba.maze_peer(workload, world)] if workload.headline_target else []
+        peers += [plain_numba.maze_peer(workload, world)] if workload.headline_targets else []
         return peers + ([*jax.maze_peers(workload, world)] if jax else []), workload.spec()
     if isinstance(world, Arms):
         peers = [*numba_arms.peers(workload, world), *numpy_scripts.arms_peers(workload, world)]
-        peers += [plain_numba.arms_peer(workload, world)] if workload.headline_target else []
+        peers += [plain_numba.arms_peer(workload, world)] if workload.headline_targets else []
         return peers + ([*jax.arms_peers(workload, world)] if jax else []), workload.spec()
 
     # A peer's cost does not change as it learns, so a costly one is timed on the first rows alone.
@@ -120,11 +120,11 @@ def line_up(workload: Workload) -> tuple[list[Peer], dict[str, Any]]:
     inputs = np.column_stack([x, np.ones(steps)]) if agent.kind == "lin-ts" else x
     peers = [*numba_linear.peers(agent, inputs, rewards)]
     peers += numpy_scripts.linear_peers(agent, inputs, rewards)
-    if workload.headline_target:
+    if workload.headline_targets:
         peers.append(plain_numba.linear_peer(agent, x, rewards))
     if jax:
         peers += jax.linear_peers(agent, inputs, rewards, workload.seeds)
-    if workload.headline_target and agent.kind == "lin-ucb":
+    if workload.headline_targets and agent.kind == "lin-ucb":
         installed = filter(is_installed, libraries.LIBRARIES)
         peers += [libraries.lin_ucb(name, agent, x, rewards) for name in installed]
     return peers, {"steps": steps, "environment": in_order(x, rewards), "agent": agent}

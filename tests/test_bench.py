@@ -27,7 +27,8 @@ def test_every_agent_and_environment_has_a_benchmark():
 
 
 def test_workloads_have_names_of_their_own():
-    assert len({repr(workload) for workload in HEADLINE + MATRIX}) == len(HEADLINE + MATRIX)
+    for table in HEADLINE, MATRIX:
+        assert len({repr(workload) for workload in table}) == len(table)
 
 
 def test_a_random_peer_agrees_only_with_the_same_settings():
@@ -76,7 +77,7 @@ def test_the_command_writes_each_table_to_one_page(tmp_path, monkeypatch):
     results, speed = (shutil.copyfile(path, tmp_path / path.name) for path in page.PAGES)
     monkeypatch.setattr(page, "PAGES", (results, speed))
     monkeypatch.setattr(compare, "on_real_data", lambda folder: MATRIX)
-    for name in "headline", "races", "around", "subclasses", "live", "aleph", "limit", "choices":
+    for name in "races", "around", "subclasses", "live", "aleph", "limit", "choices":
         instant = functools.wraps(getattr(compare, name))(lambda *options: ["| new |"])
         monkeypatch.setattr(compare, name, instant)
     monkeypatch.setattr(compare, "serial", functools.wraps(compare.serial)(lambda *_: ["| new |"]))

@@ -14,9 +14,9 @@ import pandas as pd
 from fastrl import agents, envs
 from fastrl.settings import Agent, Environment
 
-from .timing import command, live_loop, python, sweep, write_sweep
+from .timing import command, compile_kernels, live_loop, python, sweep, write_sweep
 from .variants import OWN, users_workload
-from .workloads import HEADLINE, KINDS, MATRIX, SURVEY, Workload, first_of, tiny_runs
+from .workloads import KINDS, SURVEY, WORKLOADS, Workload, first_of, tiny_runs
 from .worlds import Table, survey
 
 # asv forks each benchmark from a process that has imported this file, so this is done just once.
@@ -65,11 +65,11 @@ class _Timed:
 
 
 class Python(_Timed):
-    params, param_names = [HEADLINE + MATRIX], ["workload"]
+    params, param_names = [WORKLOADS], ["workload"]
 
     def setup(self, workload: Workload) -> None:
         self.spec = workload.spec()
-        sweep(self.spec | {"seeds": 1, workload.unit: 1})
+        compile_kernels(self.spec, workload.unit)
 
     def time_sweep(self, workload: Workload) -> None:
         sweep(self.spec)
@@ -85,8 +85,8 @@ class Environments(_Timed):
         if environment.family == "bandit":
             has_contexts = environment.kind not in ("bernoulli", "gaussian")
             agent, steps = (agents.LinUCB(), 20_000) if has_contexts else (agents.UCB1(), steps)
-        self.spec = {"seeds": 8, "steps": steps, "environment": environment, "agent": agent}
-        sweep(self.spec | {"steps": 1})
+        self.spec = {"seeds": 32, "steps": steps // 4, "environment": environment, "agent": agent}
+        compile_kernels(self.spec, "steps")
 
     def time_sweep(self, name: str) -> None:
         sweep(self.spec)
@@ -126,7 +126,7 @@ class _InFolder(_Timed):
         self.directory = tempfile.TemporaryDirectory()
         self.folder = Path(self.directory.name)
         self.arguments = write_sweep(self.folder, spec), "--no-figures"
-        sweep(spec | {"seeds": 1, unit: 1})
+        compile_kernels(spec, unit)
 
     def teardown(self, *parameters: object) -> None:
         self.directory.cleanup()

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,14 @@ def sweep(spec: Mapping[str, Any], jobs: int = 1, out: Path | None = None) -> pd
     if len(errors := runs["error"].dropna()):
         raise RuntimeError(f"a run failed: {errors.iloc[0]}")
     return runs
+
+
+def compile_kernels(spec: Mapping[str, Any], unit: str) -> None:
+    """Both that for one run and, if the sweep has the runs for them, that for packs."""
+    sweep({**spec, "seeds": 1, unit: 1})
+    if spec.get("seeds", 1) >= 8:
+        with mock.patch("fastrl.simulation.packing.LEAST_WORK", 0):
+            sweep({**spec, "seeds": min(spec["seeds"], 32), unit: 1})
 
 
 def cpu_per_step(spec: Mapping[str, Any]) -> float:

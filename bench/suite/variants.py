@@ -89,7 +89,7 @@ def lone(kind: str) -> Workload:
     workload = first_of(kind)
     length = 100_000 if kind.startswith("lin-") else 300_000
     length = 4_000_000 if isinstance(workload.world, Arms) else length
-    return replace(workload, seeds=1, length=length, headline_target=None)
+    return replace(workload, seeds=1, length=length, headline_targets=None)
 
 
 class _OwnWorkload(Workload):

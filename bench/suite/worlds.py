@@ -40,10 +40,11 @@ def field(side: int, step_reward: float = 0.0) -> Maze:
 @dataclass(frozen=True)
 class Arms:
     arms: int
+    remark: str = ""
 
     @property
     def label(self) -> str:
-        return f"{self.arms:,} arms"
+        return ", ".join(filter(None, [f"{self.arms:,} arms", self.remark]))
 
     @property
     def means(self) -> Floats:

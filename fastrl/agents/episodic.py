@@ -1,5 +1,6 @@
 """Profit Sharing and the value learners."""
 
+import functools
 import math
 from typing import Annotated, Any, Literal
 
@@ -13,6 +14,7 @@ from ..kernels.episodic import profit_sharing, selection, value_learning
 from ..kernels.episodic.lookahead import LARGE
 from ..kernels.episodic.selection import TabularAgent
 from ..settings import Agent
+from ..settings.base import INTERLEAVED
 from ..settings.declared import Uses
 from ..settings.parameters import Positive, Probability, Rate
 from ..settings.problems import EpisodicProblem
@@ -214,6 +216,14 @@ class Sarsa(_ValueAgent):
 
     trace: Annotated[Probability, "λ, for replacing eligibility traces"] = 0.0
 
+    @functools.cached_property
+    def interleaved(self) -> int:  # type: ignore[override]
+        """Alone, a run's traces grow by one a step, which the processor can foresee."""
+        return 1 if self.trace else INTERLEAVED
+
+    def suits_packs(self, problem: EpisodicProblem) -> bool:
+        return not self.trace and super().suits_packs(problem)  # Traces go a run at a time.
+
     def build(self, problem: EpisodicProblem) -> TabularAgent:
         values = self.parameter_values()
         if self.trace:
@@ -226,6 +236,9 @@ class MonteCarlo(_ValueAgent):
     """Learns from the return after each rule's first use in an episode."""
 
     kind = "monte-carlo"
+
+    def suits_packs(self, problem: EpisodicProblem) -> bool:
+        return False  # A step is mostly stores to its own memory, which vectors do not speed up.
 
     def build(self, problem: EpisodicProblem) -> TabularAgent:
         memory = problem.max_steps

@@ -74,21 +74,25 @@ class EpisodicCohort(Cohort):
         return weights[:, : self.problem.actions]
 
     def _call(self, kernel: Entry) -> Ints:
-        before, guesses = self.queue[1].copy(), False
+        finished: list[Ints] = []
+        guesses = False
         if min(self.unfinished, self.agent.interleaved) == 1 and not self.packing:
             # Guessing never changes a result, and only a trial shows whether it is faster.
             self.work = min(self.work, BETWEEN_TRIALS)
             trial = self.work // 32 + 1
-            guesses = self._time(kernel, True, trial) < self._time(kernel, False, trial)
-        self._time(kernel, guesses, self.work)
-        return np.setdiff1d(before, self.queue[1], assume_unique=True)
+            guesses = self._time(kernel, True, trial, finished) < self._time(
+                kernel, False, trial, finished
+            )
+        self._time(kernel, guesses, self.work, finished)
+        return np.concatenate(finished)
 
-    def _time(self, kernel: Entry, guesses: bool, work: int) -> float:
+    def _time(self, kernel: Entry, guesses: bool, work: int, finished: list[Ints]) -> float:
         started, arrays = time.perf_counter(), (self.words, self.marks, self.recorded, self.endings)
         # A large table is fetched ahead, and more turns give it more time.
         turns = self.agent.interleaved * (4 if self.problem.states > LARGE else 1)
         _, turns, least = self.packing or (None, turns if self.agent.interleaved > 1 else 1, 1)
         waiting, self.progress = kernel(0, (self.queue, *arrays, turns, least, guesses, work))
+        finished.append(self.queue[1, waiting:])
         self.queue = np.ascontiguousarray(self.queue[:, :waiting])
         return time.perf_counter() - started
 

@@ -58,10 +58,16 @@ def _load_or(context: Any, b: Any, kinds: Any, values: Any, index: Any, padding:
     if not isinstance(kinds[0], FormulaType):
         leaf = _over(context, b, kinds, values, index)
         return cgutils.pack_array(b, [_evaluate(b, FormulaType(), leaf, index, VECTOR.piece)])
-    left = copies(b, b.sub(_sizes(b, kinds[0], values)[1], index), WIDTH)
-    are_real = b.icmp_signed("<", left.type(list(range(WIDTH))), left)
-    found = _evaluate(b, kinds[0], values, index, VECTOR.piece)
-    return cgutils.pack_array(b, [b.select(are_real, found, copies(b, padding, WIDTH))])
+    length, count = _sizes(b, kinds[0], values)
+    found, before = _evaluate(b, kinds[0], values, index, VECTOR.piece), b.block
+    with cgutils.if_unlikely(b, b.icmp_signed(">=", b.add(index, index.type(WIDTH)), length)):
+        left = copies(b, b.sub(count, index), WIDTH)  # Only the last vector has any padding.
+        are_real = b.icmp_signed("<", left.type(list(range(WIDTH))), left)
+        padded, last = b.select(are_real, found, copies(b, padding, WIDTH)), b.block
+    either = b.phi(VECTOR.piece)
+    either.add_incoming(found, before)
+    either.add_incoming(padded, last)
+    return cgutils.pack_array(b, [either])
 
 
 # fmt: off

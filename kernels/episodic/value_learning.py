@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..array_types import Floats
-from ..compiler.packs.marks import by_lane
 from ..compiler.state import filled, fixed, natural
 from ..compiler.vector import opaque, rarely
 from ..numerics.arrays import greatest, padded_size
@@ -119,7 +118,6 @@ class SarsaLambda(Sarsa):
         self.traced = filled(self.rules, dtype=np.uint32)
         self.traces = filled(self.rules)
 
-    @by_lane
     def learn(self, rule: int, target: float, ended: bool) -> None:
         q = self.weights.flat
         if not self.entry_of[rule]:
@@ -179,7 +177,6 @@ class MonteCarlo(ValueAgent):
         if terminated or truncated:
             self.learn(self.best_value(after, terminated))
 
-    @by_lane
     def learn(self, value: float) -> None:
         for back in range(self.count):
             stretch = self.stretches[np.uint32(self.count - 1 - back)]
