@@ -9,6 +9,7 @@ from pydantic import Field
 from ..errors import InputError
 from ..kernels.adapters.methods import ProfitSharingMethods, TabularMethods
 from ..kernels.adapters.parent_agents import ProfitSharingParent, TabularParent
+from ..kernels.compiler.processor import HAS_MASKS
 from ..kernels.episodic import credit as credits
 from ..kernels.episodic import profit_sharing, selection, value_learning
 from ..kernels.episodic.lookahead import LARGE
@@ -42,11 +43,9 @@ class _Tabular(Agent, TabularMethods):
             raise InputError(f"states x actions is above the limit of {MAX_WEIGHTS:,}")
 
     def suits_packs(self, problem: EpisodicProblem) -> bool:
-        return (
-            problem.actions <= MOST_PACKED_ACTIONS
-            and problem.states <= LARGE
-            and not self.is_monitored
-        )
+        """Each lane must load from its own table, which eats what narrower vectors would gain."""
+        is_small = problem.actions <= MOST_PACKED_ACTIONS and problem.states <= LARGE
+        return HAS_MASKS and is_small and not self.is_monitored
 
     def as_parent(self, problem: EpisodicProblem, uses: Uses) -> TabularParent:
         return TabularParent(self.build(problem), problem.actions)
@@ -258,6 +257,9 @@ class DynaQ(_ValueAgent):
     interleaved = 1  # Its replayed steps already overlap, and need the cache to themselves.
 
     planning: Annotated[int, Field(ge=0, le=100_000), "steps replayed after each real one"] = 5
+
+    def suits_packs(self, problem: EpisodicProblem) -> bool:
+        return False  # A replayed step is mostly loads from its own memory.
 
     def build(self, problem: EpisodicProblem) -> TabularAgent:
         return value_learning.DynaQ(problem.states, problem.actions, **self.parameter_values())

@@ -13,6 +13,7 @@ from ..kernels.bandit.linear import agents
 from ..kernels.bandit.linear.inverse import packed_size
 from ..kernels.bandit.linear.regression import Regression
 from ..kernels.bandit.linear.reliability import Reliability
+from ..kernels.compiler.processor import HAS_MASKS
 from ..settings import Agent
 from ..settings.declared import Uses
 from ..settings.parameters import Count, NonNegative, Positive, Probability
@@ -20,7 +21,8 @@ from ..settings.problems import BanditProblem
 from .k_armed import Satisfied
 
 MAX_MODEL_BYTES = 4 * 2**30
-MOST_PACKED_ARMS, MOST_PACKED_FEATURES, MOST_PACKED_NUMBERS = 7, 10, 2500
+MOST_PACKED_ARMS, MOST_PACKED_FEATURES = 7, 10
+MOST_PACKED_NUMBERS = 2500 if HAS_MASKS else 1000
 
 
 class _Linear(Agent, BanditAgentMethods):

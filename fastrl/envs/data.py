@@ -137,6 +137,6 @@ def _problem(data: "datasets.Rows", order: str) -> TableProblem:
         rows=None if order == "sample" else len(data.rewards),
         reward_range=(paid.min(), paid.max()),
         data=data,
-        best=data.rewards.max(axis=1),
+        best=data.rewards[np.arange(len(data.rewards)), data.rewards.argmax(axis=1)],
         order=order,
     )

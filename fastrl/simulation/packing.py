@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..kernels.compiler import processor
-from ..kernels.compiler.packs.layout import cells_of, most_gathered, packed_layout
+from ..kernels.compiler.packs.layout import MOST_GATHERED, cells_of, most_gathered, packed_layout
 from ..kernels.compiler.rows import Layout, Template
 from ..settings import Agent
 from ..settings.problems import Horizon, Problem
@@ -30,7 +30,7 @@ def packing(
         return None
     # A step waits on the one before it, so a pack is several of the processor's vectors wide.
     vector, is_bandit = 8 if processor.HAS_MASKS else 4, problem.family == "bandit"
-    lanes = (2 if is_bandit else 4) * vector
+    lanes = 2 * vector if is_bandit else MOST_GATHERED
     layout = packed_layout(template, lanes, moves_arrays=is_bandit)
     if cells_of(layout).count > MOST_CELLS:
         layout = packed_layout(template, lanes := vector, moves_arrays=is_bandit)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import fastrl
+from fastrl.agents import episodic, linear
 from fastrl.kernels.compiler import processor
 from fastrl.kernels.compiler.packs.numbers import Unsupported
 from fastrl.live_agents.making import declared
@@ -43,6 +44,8 @@ SLOW = {name: (variant.environment, [variant.agent]) for name, variant in VARIAN
 def always(monkeypatch):
     monkeypatch.setattr(packing, "LEAST_WORK", 0)
     monkeypatch.setattr(processor, "HAS_VECTORS", True)
+    monkeypatch.setattr(episodic, "HAS_MASKS", True)
+    monkeypatch.setattr(linear, "MOST_PACKED_NUMBERS", 2500)
 
 
 def all_that_runs_leave(problem, agents, unit, length):

@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from ..elementwise import WORD
+from ..processor import HAS_MASKS
 from .numbers import BIT, Arithmetic, Number, common_kind, is_number, kind_of, serials, varies
 from .values import MIXED, UNSET, is_same, walk
 
@@ -175,11 +176,12 @@ class Flow(Arithmetic):
             else Number(b.load(room), result.kind)
         )
 
-    def from_bits(self, bits: Any) -> Number:
-        return Number(
-            self.b.bitcast(self.b.trunc(bits, ir.IntType(self.lanes)), self.type_for(bool, True)),
-            bool,
-        )
+    def from_bits(self, bits: Any) -> Any:
+        if HAS_MASKS:
+            lanes = self.b.trunc(bits, ir.IntType(self.lanes))
+            return Number(self.b.bitcast(lanes, self.type_for(bool, True)), bool)
+        each = Number(self.type_for(int, True)([1 << lane for lane in range(self.lanes)]), int)
+        return self.apply(operator.eq, self.apply(operator.and_, Number(bits, int), each), each)
 
     def _spill(self, value: Number) -> Any:
         """Put a vector where one lane is cheap to reach: in bits, or on the stack."""

@@ -18,7 +18,7 @@ from .numbers import Number, Word, bounds_of, varies
 from .values import Array
 
 # Up to this many candidates, an index that differs between runs is a chain of blends.
-MOST_BLENDS = 8 if HAS_MASKS else 4
+MOST_BLENDS = 8 if HAS_MASKS else 5
 SPARE = -1  # the cell for stores that must go nowhere
 ROW = 4  # neighbours outside the pack that each lane loads at once
 
@@ -65,10 +65,21 @@ class Memory(Flow):
             tag(intrinsic(self.b, name, *given, mask, returns=ir.VoidType()), "cells")
             return
         if (where := self.apply(operator.and_, self.mask, where)) is not True:
-            value = self.select(where, value, self.read_cell(cell, kind))
+            old = self.read_cell(cell, kind)
+            value = self.select(where, value, old if HAS_MASKS else self._hidden(old))
         self._store(
             self.code(value, held, self.lane is None), self._cell(cell, held, self.lane), "cells"
         )
+
+    def _hidden(self, value: Number) -> Number:
+        """Or the optimiser would make a masked store of it, which is slow before AVX-512."""
+        if value.kind is not float:
+            code = self.b.bitcast(self.code(value, int, True), self.type_for(float, True))
+            code = self.b.bitcast(
+                intrinsic(self.b, "arithmetic.fence", code), self.type_for(int, True)
+            )
+            return self.convert(Number(code, int), value.kind)
+        return Number(intrinsic(self.b, "arithmetic.fence", value.code), float)
 
     def _cell(self, cell: Any, held: type, lane: Any) -> Any:
         first = self.code(self.apply(operator.mul, cell, self.lanes), int, False)

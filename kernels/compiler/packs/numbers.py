@@ -9,6 +9,7 @@ import numpy as np
 from llvmlite import ir
 
 from ..elementwise import DOUBLE, OPERATIONS, WORD, copies
+from ..processor import HAS_MASKS
 from ..vector import fma
 
 BIT = ir.IntType(1)
@@ -99,6 +100,8 @@ class Arithmetic:
         if kind is bool:
             return self.apply(operator.ne, value, value.kind(0))
         b, to = self.b, self.type_for(kind, varies(value))
+        if kind is float and value.kind is int and varies(value) and not HAS_MASKS:
+            return self._float_by_halves(value)
         if kind is float:
             return Number((b.sitofp if value.kind is int else b.uitofp)(value.code, to), float)
         if value.kind is float:
@@ -106,6 +109,19 @@ class Arithmetic:
         if value.kind is bool:
             return Number(b.zext(value.code, to), kind, (0, 1))
         return replace(value, kind=kind)
+
+    def _float_by_halves(self, value: Number) -> Any:
+        """Without AVX-512 there is no such instruction, so each half is set under an exponent."""
+
+        def under(exponent: int, half: Any) -> Number:
+            bits = self.apply(operator.xor, half, Word(exponent))
+            return Number(self.b.bitcast(bits.code, self.type_for(float, True)), float)
+
+        word = replace(value, kind=Word)
+        high = under(0x4530000080000000, self.apply(operator.rshift, word, 32))
+        low = under(0x4330000000000000, self.apply(operator.and_, word, Word(2**32 - 1)))
+        high = self.apply(operator.sub, high, 2.0**84 + 2.0**63 + 2.0**52)
+        return self.apply(operator.add, high, low)
 
     def apply(self, operation: Any, *operands: Any) -> Any:
         kind: type
