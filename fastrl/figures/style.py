@@ -14,7 +14,7 @@ from typing import Any, Literal
 from matplotlib import font_manager, rc_context, rcParams, ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 from matplotlib.text import Annotation
 from matplotlib.transforms import ScaledTranslation
@@ -176,6 +176,9 @@ def number_ticks(axis: Axis) -> None:
         elif high < 300 * low:
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axis.set_minor_formatter(ticker.NullFormatter())
+    elif isinstance(axis, XAxis) and max(abs(axis.get_view_interval())) >= 1000:
+        if isinstance(locator := axis.get_major_locator(), ticker.AutoLocator):
+            locator.set_params(nbins=5)  # By itself it leaves room for only a few digits.
     axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{round(value, 14):,.10g}"))
 
 
