@@ -88,6 +88,28 @@ PROBLEMS = {
         },
         "mean_length",
     ),
+    "RS, 4 normal arms": Problem(
+        {"steps": 1500, "environment": {"kind": "gaussian", "means": [0, 0.3, 0.6, 1]}},
+        "rs",
+        {"aleph": span(0, 1.5), "retention": span(0.99, 1)},
+        "regret",
+    ),
+    "LinRS, 6 features": Problem(
+        {"steps": 600, "environment": {"kind": "linear", "arms": 3, "features": 6}},
+        "lin-rs",
+        {"aleph": span(0.2, 1), "ridge": span(0.01, 100, log=True)},
+        "regret",
+    ),
+    "Monte Carlo, blocking maze": Problem(
+        {"episodes": 30, "environment": {"kind": "maze", "map": "blocking", "max_steps": 400}},
+        "monte-carlo",
+        {
+            "learning_rate": span(0.01, 1, log=True),
+            "epsilon": span(0.01, 0.6, log=True),
+            "discount": span(0.5, 1),
+        },
+        "mean_length",
+    ),
 }
 
 
