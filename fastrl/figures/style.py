@@ -176,9 +176,10 @@ def number_ticks(axis: Axis) -> None:
         elif high < 300 * low:
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axis.set_minor_formatter(ticker.NullFormatter())
-    elif isinstance(axis, XAxis) and max(abs(axis.get_view_interval())) >= 1000:
-        if isinstance(locator := axis.get_major_locator(), ticker.AutoLocator):
-            locator.set_params(nbins=5)  # By itself it leaves room for only a few digits.
+    elif isinstance(axis, XAxis) and max(map(abs, axis.get_view_interval())) >= 1000:
+        locator = axis.get_major_locator()
+        if isinstance(locator, ticker.AutoLocator):  # which leaves room for only a few digits
+            locator.set_params(nbins=5)
     axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{round(value, 14):,.10g}"))
 
 
