@@ -11,6 +11,7 @@ from ..kernels.bandit import policies
 from ..kernels.bandit.agent import BanditAgent
 from ..kernels.bandit.linear import agents
 from ..kernels.bandit.linear.inverse import packed_size
+from ..kernels.bandit.linear.preview import NoPreview, Preview
 from ..kernels.bandit.linear.regression import Regression
 from ..kernels.bandit.linear.reliability import Reliability
 from ..kernels.compiler.processor import HAS_MASKS
@@ -21,6 +22,7 @@ from ..settings.problems import BanditProblem
 from .k_armed import Satisfied
 
 MAX_MODEL_BYTES = 4 * 2**30
+LEAST_PREVIEWED = 8  # steps of a batch
 MOST_PACKED_ARMS, MOST_PACKED_FEATURES = 7, 10
 MOST_PACKED_NUMBERS = 2500 if HAS_MASKS else 1000
 
@@ -61,6 +63,10 @@ class _Linear(Agent, BanditAgentMethods):
         model = Regression(problem.arms, problem.features, self.ridge, self.batch, intercept)
         return model, problem.arms, self.warmup
 
+    def _preview(self, problem: BanditProblem, features: int) -> NoPreview:
+        pays = problem.shows_ahead and self.batch >= LEAST_PREVIEWED
+        return Preview(problem.arms, features, self.batch) if pays else NoPreview()
+
 
 class LinGreedy(_Linear):
     """Takes the best estimate."""
@@ -82,7 +88,8 @@ class LinUCB(_Linear):
     log_growth: Annotated[bool, "multiply alpha by sqrt(ln(t + 1))"] = False
 
     def build(self, problem: BanditProblem) -> BanditAgent:
-        return agents.LinUCB(*self._model(problem), self.alpha, self.log_growth)
+        preview = self._preview(problem, problem.features)
+        return agents.LinUCB(*self._model(problem), preview, self.alpha, self.log_growth)
 
 
 class LinTS(_Linear):
@@ -95,7 +102,7 @@ class LinTS(_Linear):
     spread: Annotated[Literal["sd", "variance"], "what of the noise scales each draw"] = "sd"
 
     def build(self, problem: BanditProblem) -> BanditAgent:
-        model = self._model(problem, intercept=True)
+        model = *self._model(problem, intercept=True), self._preview(problem, problem.features + 1)
         return agents.LinTS(*model, self.prior_shape, self.prior_scale, self.spread == "variance")
 
 

@@ -36,6 +36,7 @@ Order = Literal["sample", "shuffle", "given"]
 Encoding = Annotated[str, "of a text file, such as 'cp932'; it is never guessed"]
 Text = Annotated[Columns, "columns to take as categories, exactly as typed"]
 Payoffs = dict[Any, dict[Any, float | tuple[float, ...]]]
+_NARROW = 64  # features
 
 
 class FromTable(Environment, BanditEnvironmentMethods):
@@ -117,11 +118,16 @@ class TableProblem(BanditProblem):
     best: Floats
     order: str
 
+    @property
+    def shows_ahead(self) -> bool:
+        """Only a wide table does, since the models of a narrow one stay in the cache."""
+        return self.features > _NARROW and self.data.payoffs is None and not self.is_own
+
     def build(self) -> environments.Table:
         data = self.data
         table = environments.Table(data.contexts, data.rewards, self.best, self.order)
         if data.classes is None or data.payoffs is None or data.counts is None:
-            return table
+            return environments.ForeseenTable(table) if self.shows_ahead else table
         return environments.Lottery(table, data.classes, data.payoffs, data.counts)
 
 

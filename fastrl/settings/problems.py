@@ -103,6 +103,11 @@ class BanditProblem(Problem):
     def is_replay(self) -> bool:
         return self.log is not None
 
+    @property
+    def shows_ahead(self) -> bool:
+        """Whether its kernel can give contexts before their time."""
+        return False
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class EpisodicProblem(Problem):

@@ -20,7 +20,7 @@ from ..kernels.numerics.tally import before_last_tenth
 from ..settings import Agent
 from ..settings.measures import Measure
 from ..settings.problems import Horizon, Problem
-from .packing import Packing
+from .packing import Packing, is_worth_compiling
 from .variants import Variants
 
 SLICE_SECONDS = 0.03
@@ -54,7 +54,6 @@ class Cohort:
         horizon: Horizon,
         packing: Packing | None,
     ) -> None:
-        self.packing = packing
         self.problem, self.agent, self.horizon = problem, agent, horizon
         self.layout = members[0].template.layout
         self.states = [member.rows() for member in members]
@@ -71,6 +70,7 @@ class Cohort:
         self.recorded = np.zeros((len(self.measures), runs, len(horizon.points)))
         self.endings = np.full((runs, len(self.ending_names) + 2 * means), np.nan)
         self.queue: Ints  # a column for each unfinished run: its address, its number, ...
+        self.packing = packing if is_worth_compiling(runs, horizon) else None
         self._compiled: Entry | None = None
         self.progress = 0.0  # of the unfinished runs
         self.work = max(2**25 // members[0].template.nbytes, 8)  # steps to a slice, until measured

@@ -23,10 +23,14 @@ def may_pack(problem: Problem, agent: Agent) -> bool:
     return processor.HAS_VECTORS and not is_own and agent.suits_packs(problem)
 
 
+def is_worth_compiling(runs: int, horizon: Horizon) -> bool:
+    return runs > 1 and runs * horizon.length >= LEAST_WORK
+
+
 def packing(
     problem: Problem, agent: Agent, template: Template, runs: int, horizon: Horizon
 ) -> Packing | None:
-    if runs * horizon.length < LEAST_WORK or runs < 2 or not may_pack(problem, agent):
+    if not (is_worth_compiling(runs, horizon) and may_pack(problem, agent)):
         return None
     # A step waits on the one before it, so a pack is several of the processor's vectors wide.
     vector, is_bandit = 8 if processor.HAS_MASKS else 4, problem.family == "bandit"
@@ -35,4 +39,4 @@ def packing(
     if cells_of(layout).count > MOST_CELLS:
         layout = packed_layout(template, lanes := vector, moves_arrays=is_bandit)
     least = lanes // 2 if is_bandit else 3 * lanes // 4
-    return Packing(layout, most_gathered(layout, lanes), least) if runs >= least else None
+    return Packing(layout, most_gathered(layout, lanes), least)

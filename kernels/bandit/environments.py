@@ -9,6 +9,7 @@ from ..numerics.arrays import copy, greatest_two_unpadded
 from ..numerics.random import Seeded
 
 NEVER = 2**63 - 1
+PREVIEW = 128  # the most contexts that are shown before their time
 
 
 class BanditEnvironment(Seeded):
@@ -37,6 +38,10 @@ class BanditEnvironment(Seeded):
 
     def draw_ahead(self, steps: int, other: "BanditEnvironment", same_seed: bool) -> None:
         """Prepare the next steps. With ``same_seed``, ``other`` has just prepared them."""
+
+    def preview(self, contexts: Floats) -> int:
+        """Write the present context and those to come, as far as it can. Return how many."""
+        return 0
 
     def midpoint(self) -> float:
         """Midway between the two best expected rewards."""
@@ -114,17 +119,19 @@ class Table(BanditEnvironment):
         self.deck = filled(len(contexts) * self.shuffles, dtype=np.uint32)
 
     def reset(self) -> Floats:
-        steps, rows = self.steps, len(self.contexts)
-        if self.samples:
-            self.row = self.rng.below(rows)
-        elif self.shuffles:
-            place = steps + self.rng.below(rows - steps)
-            self.row = self.dealt(place)
-            self.deck[place] = self.dealt(steps) + 1
-        else:
-            self.row = steps
-        self.steps += 1
+        self.row = self.draw_row()
         return self.contexts[self.row]  # type: ignore[no-any-return]
+
+    def draw_row(self) -> int:
+        steps, rows = self.steps, len(self.contexts)
+        self.steps += 1
+        if self.samples:
+            return self.rng.below(rows)
+        if not self.shuffles:
+            return steps
+        place = steps + self.rng.below(rows - steps)
+        row, self.deck[place] = self.dealt(place), self.dealt(steps) + 1
+        return row
 
     def is_spent(self) -> bool:
         return not self.samples and self.steps >= len(self.contexts)
@@ -141,6 +148,32 @@ class Table(BanditEnvironment):
     def midpoint(self) -> float:
         first, second = greatest_two_unpadded(self.rewards[self.row])
         return (first + second) / 2
+
+
+class ForeseenTable(Table):
+    """One that draws nothing but its rows, and so may draw them early."""
+
+    def __init__(self, table: Table) -> None:
+        vars(self).update(vars(table))
+        self.coming, self.first, self.count = filled(PREVIEW, dtype=int), natural(), natural()
+
+    def reset(self) -> Floats:
+        if self.count:
+            self.row = self.coming[self.first]
+            self.first, self.count = (self.first + 1) % PREVIEW, self.count - 1
+        else:
+            self.row = self.draw_row()
+        return self.contexts[self.row]  # type: ignore[no-any-return]
+
+    def preview(self, contexts: Floats) -> int:
+        while self.count < len(contexts) - 1 and not self.is_spent():
+            self.coming[(self.first + self.count) % PREVIEW] = self.draw_row()
+            self.count += 1
+        shown = min(1 + self.count, len(contexts))
+        for i in range(shown):
+            row = self.coming[(self.first + i - 1) % PREVIEW] if i else self.row
+            copy(contexts[i], self.contexts[row])
+        return shown
 
 
 class Lottery(Table):

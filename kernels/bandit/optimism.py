@@ -25,6 +25,7 @@ from .agent import Estimates, Estimator, require_unit
 from .leader import Leader
 
 UNTRIED = 1e-300  # Stands for a count of 0, giving a bound above all others.
+FIRST_WIDTH = 1e-30  # Above 0 even where ln t is not, so that untried arms still come first.
 
 
 class Optimist(Estimator):
@@ -49,25 +50,32 @@ class UCB1(Optimist):
 
     def score(self) -> Formula:
         t = self.estimates.total
-        self.width = math.sqrt(self.c * math.log(t)) if t > 1 else 1e-30
+        self.width = math.sqrt(self.c * math.log(t)) if t > 1 else FIRST_WIDTH
         self.drift = self.c / (2 * t * self.width)
         return self.bounds()
 
     def bounds(self) -> Formula:
-        """sqrt(c ln t) / sqrt(n) + E"""
-        return fma(self.width, over(self.spreads, self.arms), over(self.estimates.means, self.arms))
+        E, per_root_n = over(self.estimates.means, self.arms), over(self.spreads, self.arms)
+        root_c_ln_t = self.width
+        return fma(root_c_ln_t, per_root_n, E)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
-        n = over(self.estimates.counts, self.arms)
         self.estimates.add(arm, reward)
-        if rarely(self.estimates.retention < 1):
-            assign(self.spreads, sqrt(1 / (n + UNTRIED)))
+        per_root_n = sqrt(1 / (over(self.estimates.counts, self.arms) + UNTRIED))
+        if rarely(self.estimates.retention < 1):  # Every n has changed.
+            assign(self.spreads, per_root_n)
             self.leader.doubt()
-        self.spreads[arm] = math.sqrt(1 / n[arm])
-        # The width only grows, so the leader's bound is at least this. An arm left alone gains no
-        # more than the drift in a step, as its n is at least 1.
-        self.leader.notice(arm, self.bounds()[arm] if arm == self.leader.arm else math.inf)
-        self.leader.rival += self.drift
+        self.spreads[arm] = per_root_n[arm]
+        self.tell_leader(arm)
+
+    def tell_leader(self, arm: int) -> None:
+        """The width only grows, so the leader's bound is at least what the last width gives.
+
+        An arm left alone gains at most the drift in a step, as its n is at least 1.
+        """
+        leader = self.leader
+        leader.notice(arm, self.bounds()[arm] if arm == leader.arm else math.inf)
+        leader.rival += max(self.drift, 2.0**-52 * abs(leader.rival))  # never lost in rounding
 
 
 class KLUCB(Optimist):

@@ -76,17 +76,17 @@ class SRS(Policy):
         if best_E < aleph:
             self.weigh_unsatisfied(n, N, aleph - E, aleph - best_E)
             return True
-        if self.proportional:
+        if self.proportional:  # N (s (E - ℵ) + eps), where E >= ℵ
             assign(self.weights, if_at_least(E, aleph, n * (E - aleph) + EPS * N, 0.0))
         return self.proportional != 0
 
     def weigh_unsatisfied(self, n: Formula, N: float, gap: Formula, least_gap: float) -> None:
         """π ∝ z ((max q - q) + eps), where z ∝ 1 / (ℵ - E) sums to 1 and q = s / z.
 
-        So that no gap is small enough to overflow them, z here is the true one times ``sum_z``,
-        and q and eps are the true ones times ``scale``.
+        So that no gap is small enough to overflow them, z and q are scaled:
+        z = scaled_z / sum_z, and so q = (n / N) / z = n gap / q_scale.
         """
-        sum_z = assign(self.weights, least_gap / gap)
-        z, q = over(self.weights, self.arms), n * gap
-        scale = N * least_gap / sum_z
-        assign(self.weights, z * ((greatest(q) - q) + EPS * scale))
+        sum_z = assign(self.weights, least_gap / gap)  # It returns the sum of what it stores.
+        scaled_z, scaled_q = over(self.weights, self.arms), n * gap
+        q_scale = N * least_gap / sum_z
+        assign(self.weights, scaled_z * ((greatest(scaled_q) - scaled_q) + EPS * q_scale))

@@ -136,23 +136,32 @@ class ProfitSharing(TabularAgent):
 
     @by_lane
     def reinforce(self, reward: float, n: int) -> None:
-        width, oldest = self.weights.shape[1], self.trail.oldest(n)
-        if not likely(oldest == 0) and self.needs_all:
-            self.began += n
-            raise ValueError("an episode was longer than max_steps, so its reward is dropped")
+        """W[s_t, a_t] += f(t, reward, n), from t = n - 1 back to where it no longer matters."""
+        oldest = self.oldest_held(n)
         t, credit = n - 1, self.credit.last(reward, n)
         while not self.credit.is_spent(credit):
-            rule = self.trail.rule(t)
-            state = rule // width
-            given = credit if self.visits.counts(state, rule, self.began + t + 1) else 0.0
-            self.monitor.note(self.weights[state], state, rule % width, given)
-            self.weights.flat[rule] += given
+            self.give(t, credit)
             if t == oldest:
                 break
             t -= 1
             credit = self.credit.earlier(credit, t, reward, n)
         self.monitor.close()
         self.rewards += 1
+
+    def give(self, t: int, credit: float) -> None:
+        rule, width = self.trail.rule(t), self.weights.shape[1]
+        state = rule // width
+        given = credit if self.visits.counts(state, rule, self.began + t + 1) else 0.0
+        self.monitor.note(self.weights[state], state, rule % width, given)
+        self.weights.flat[rule] += given
+
+    def oldest_held(self, n: int) -> int:
+        """The trail forgets steps that no credit can reach. Forgetting any other is an error."""
+        oldest = self.trail.oldest(n)
+        if not likely(oldest == 0) and self.needs_all:
+            self.began += n
+            raise ValueError("an episode was longer than max_steps, so its reward is dropped")
+        return oldest
 
 
 class EffectiveRule(TabularAgent):

@@ -10,8 +10,10 @@ from ...numerics.arrays import assign, copy, fill
 from ...numerics.choice import best, chances_of_best, epsilon_greedy
 from ...numerics.gammas import Gammas
 from ..agent import BanditAgent
+from ..environments import BanditEnvironment
 from ..policies import Policy
 from .bonuses import Bonuses
+from .preview import NoPreview
 from .regression import Regression
 from .reliability import Reliability
 
@@ -95,15 +97,35 @@ class LinGreedy(Explicit):
         chances_of_best(self.model.values, self.epsilon, out)
 
 
-class LinUCB(Explicit):
+class Bonused(LinearAgent):
+    """An agent that adds to each E a multiple of sqrt(x'A^-1 x)."""
+
+    def __init__(self, model: Regression, arms: int, warmup: int, preview: NoPreview) -> None:
+        super().__init__(model, arms, warmup)
+        self.bonuses = Bonuses(arms, model.features, model.inverses.ridge, preview)
+
+    def consult(self, environment: BanditEnvironment) -> None:
+        self.bonuses.preview.look(self.model, environment)
+
+    def learn(self, arm: int, reward: float) -> None:
+        if self.model.add(arm, reward):
+            self.bonuses.preview.forget()
+
+
+class LinUCB(Bonused, Explicit):
     """E + alpha sqrt(x'A^-1 x), after Li, Chu, Langford and Schapire (2010)."""
 
     def __init__(
-        self, model: Regression, arms: int, warmup: int, alpha: float, log_growth: bool
+        self,
+        model: Regression,
+        arms: int,
+        warmup: int,
+        preview: NoPreview,
+        alpha: float,
+        log_growth: bool,
     ) -> None:
-        super().__init__(model, arms, warmup)
+        super().__init__(model, arms, warmup, preview)
         self.alpha, self.log_growth = alpha, log_growth
-        self.bonuses = Bonuses(arms, model.features, model.inverses.ridge)
 
     def set_alpha(self, alpha: float) -> None:
         self.alpha = alpha
@@ -120,7 +142,7 @@ class LinUCB(Explicit):
         chances_of_best(self.score(), 0.0, out)
 
 
-class LinTS(LinearAgent):
+class LinTS(Bonused):
     """E + sqrt(v x'A^-1 x) N(0, 1), after Riquelme, Tucker and Snoek (2018).
 
     The noise's variance v is drawn from its inverse gamma posterior. ``squared`` puts v in place
@@ -128,15 +150,18 @@ class LinTS(LinearAgent):
     """
 
     def __init__(
-        self, model: Regression, arms: int, warmup: int, shape: float, scale: float, squared: bool
+        self,
+        model: Regression,
+        arms: int,
+        warmup: int,
+        preview: NoPreview,
+        shape: float,
+        scale: float,
+        squared: bool,
     ) -> None:
-        super().__init__(model, arms, warmup)
-        self.gammas, self.prior_scale, self.squared = (
-            Gammas(arms, shape, weight=0.5),
-            scale,
-            squared,
-        )
-        self.bonuses = Bonuses(arms, model.features, model.inverses.ridge)
+        super().__init__(model, arms, warmup, preview)
+        self.gammas = Gammas(arms, shape, weight=0.5)
+        self.prior_scale, self.squared = scale, squared
 
     def choose(self) -> int:
         model, gammas, factors, rng = self.model, self.gammas, self.bonuses.factors, self.rng

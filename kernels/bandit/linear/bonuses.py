@@ -29,6 +29,7 @@ from ...compiler.vector import (
 from ...numerics.arrays import ABSENT, PRESENT, fill, greatest, padded
 from ...numerics.choice import count_at_least, first_at_least
 from .inverse import packed_size, position
+from .preview import NoPreview
 from .regression import Regression
 from .tiles import FEW, dot, row_size
 
@@ -81,7 +82,8 @@ class Metric(State):
 class Bonuses(State):
     _is_scratch = True
 
-    def __init__(self, arms: int, features: int, ridge: float) -> None:
+    def __init__(self, arms: int, features: int, ridge: float, preview: NoPreview) -> None:
+        self.preview = preview
         self.factors = self.lows = scratch(padded(arms))
         self.scores = scratch(padded(arms, 0.0, ABSENT))
         # A few small forms cost less than the branches that would skip them.
@@ -134,7 +136,9 @@ class Bonuses(State):
         return -1, searched
 
     def exact(self, model: Regression, arm: int) -> float:
-        return float(model.values[arm] + self.factors[arm] * model.deviation(arm))
+        return float(
+            model.values[arm] + self.factors[arm] * model.root(self.preview.form(model, arm))
+        )
 
     def settle(self, model: Regression, arm: int) -> float:
         self.scores[arm] = self.lows[arm] = score = self.exact(model, arm)

@@ -20,6 +20,7 @@ from ...compiler.state import State, filled, fixed, scratch, size, using
 from ...compiler.vector import (
     WIDE,
     WIDTH,
+    Vector,
     fma,
     halve,
     join,
@@ -152,17 +153,22 @@ class Inverses(State):
 
     def form(self, arm: int, x: Floats) -> float:
         """x'P x, in half the arithmetic of P x."""
-        tiles, at, whole = self.tiles[arm], 0, splat_wide(0.0)
+        whole = splat_wide(0.0)
         for i in range(0, self.rows(), WIDTH):
-            x_i, sums, diagonal = spread(x, i), zeros(), i & -WIDE
-            for j in range(0, diagonal, WIDE):
-                sums = accumulate(sums, read(tiles, at), load_wide(x, j))
-                at += TILE
-            block = combine(splat_wide(0.0), read(tiles, at), x_i)
-            whole = fma(block, load_wide(x, diagonal), whole)
-            if diagonal:
-                whole = fma(2.0, combine(splat_wide(0.0), sums, x_i), whole)
-            at += TILE
+            whole = self.add_to_form(arm, i, x, whole)
+        return self.end_form(arm, x, whole)
+
+    def add_to_form(self, arm: int, i: int, x: Floats, whole: Vector) -> Vector:
+        """The part of four rows, and of their mirror image."""
+        tiles, at, diagonal = self.tiles[arm], position(i, 0), i & -WIDE
+        x_i, sums = spread(x, i), zeros()
+        for j in range(0, diagonal, WIDE):
+            sums = accumulate(sums, read(tiles, at + j * WIDTH), load_wide(x, j))
+        block = combine(splat_wide(0.0), read(tiles, at + diagonal * WIDTH), x_i)
+        whole = fma(block, load_wide(x, diagonal), whole)
+        return fma(2.0, combine(splat_wide(0.0), sums, x_i), whole) if diagonal else whole
+
+    def end_form(self, arm: int, x: Floats, whole: Vector) -> float:
         form = halve(whole)
         for row in range(0, self.waiting(arm), WIDTH):
             c = four_dots(self.pending_for(arm), row * WIDE, DELAY, x)

@@ -57,7 +57,10 @@ class Regression(State):
         self.require(self.is_accurate)
         context = self.context()
         for j in range(0, len(context), WIDE):
-            store(context, j, load_some(x, j, load_wide(context, j)))
+            is_whole = j + WIDE <= len(x)
+            store(
+                context, j, load_wide(x, j) if is_whole else load_some(x, j, load_wide(context, j))
+            )
         multiply(self.theta, context, self.values)
 
     def context(self) -> Floats:
@@ -125,7 +128,9 @@ class Regression(State):
 
     def deviation(self, arm: int) -> float:
         """sqrt(x'P x) for the context last seen."""
-        form = self.inverses.form(arm, self.context())
+        return self.root(self.inverses.form(arm, self.context()))
+
+    def root(self, form: float) -> float:
         self.require(form >= 0)
         return math.sqrt(form)
 
