@@ -15,14 +15,11 @@ from .aliasing import tag_the_rest
 def _keep_loops_rolled(module: Any) -> None:
     """Unroll only loops of known length. Ours are short, so the remainders would cost more."""
     rolled = module.add_metadata(["llvm.loop.unroll.runtime.disable"])
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = loop, rolled
     for function in module.functions:
-        passed = set()
-        for block in function.blocks:
-            passed.add(block.name)
-            targets = getattr(block.terminator, "operands", ())
-            if any(isinstance(to, ir.Block) and to.name in passed for to in targets):
-                loop = ir.MDValue(module, [], name=str(len(module.metadata)))
-                loop.operands = loop, rolled
+        for block in function.blocks:  # Any branch may come to close a loop.
+            if isinstance(block.terminator, ir.Branch | ir.ConditionalBranch):
                 block.terminator.set_metadata("llvm.loop", loop)
 
 

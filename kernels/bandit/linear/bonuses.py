@@ -91,7 +91,7 @@ class Bonuses(State):
         self.settles_all = fixed(True) if are_few and features <= FEW else size(are_few)
         self.metric = Metric(row_size(features))
         self.roots = padded(arms, math.sqrt(1 / ridge))  # sqrt(λ)
-        self.forms = filled(arms, dtype=int)  # computed since a smaller λ was last sought
+        self.forms = filled(arms)  # the cost of those computed since a smaller λ was last sought
         self.pulls_to_retry = filled(arms)
         self.factorised = scratch(filled((features, row_size(features))))
 
@@ -142,7 +142,7 @@ class Bonuses(State):
 
     def settle(self, model: Regression, arm: int) -> float:
         self.scores[arm] = self.lows[arm] = score = self.exact(model, arm)
-        self.forms[arm] += 1
+        self.forms[arm] += self.preview.cost(arm)
         # Seeking a smaller λ costs about as much as this many forms.
         is_due = self.forms[arm] > 2 * len(self.factorised) and self.metric.seen == SAMPLE
         if is_due and model.pulls[arm] >= self.pulls_to_retry[arm]:
@@ -157,7 +157,7 @@ class Bonuses(State):
         while high > 1.3 * low > 0:
             bound = min(math.sqrt(low * high), 2 * low)
             low, high = (low, bound) if self.is_bound(tiles, bound) else (bound, high)
-        self.roots[arm], self.forms[arm] = math.sqrt(high), 0
+        self.roots[arm], self.forms[arm] = math.sqrt(high), 0.0
         self.pulls_to_retry[arm] = 1.5 * model.pulls[arm] + len(self.factorised) // 2
 
     def is_bound(self, tiles: Floats, bound: float) -> bool:

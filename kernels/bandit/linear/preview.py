@@ -9,7 +9,7 @@ from ..environments import PREVIEW, BanditEnvironment
 from .regression import Regression
 from .tiles import rows_of
 
-WORTHWHILE = 0.4  # the share of an arm's forms that must be wanted, for all to cost less
+SHARED_COST = 0.35  # of a form in such a pass, over that of one alone
 
 
 class NoPreview(State):
@@ -23,6 +23,9 @@ class NoPreview(State):
 
     def form(self, model: Regression, arm: int) -> float:
         return model.inverses.form(arm, model.context())
+
+    def cost(self, arm: int) -> float:
+        return 1.0
 
 
 class Preview(NoPreview):
@@ -44,7 +47,7 @@ class Preview(NoPreview):
             for row in range(self.count if model.intercept else 0):
                 self.contexts[row, model.features - 1] = 1.0
             for arm in range(len(self.wanted)):
-                self.is_held[arm] = self.wanted[arm] > WORTHWHILE * self.steps
+                self.is_held[arm] = self.wanted[arm] > SHARED_COST * self.steps
                 if self.is_held[arm]:
                     self.work_out(model, arm)
                 self.wanted[arm] = 0.0
@@ -70,6 +73,9 @@ class Preview(NoPreview):
         if self.row < self.count and self.is_held[arm] and self.has_come(model):
             return float(self.forms[arm, self.row])
         return model.inverses.form(arm, model.context())
+
+    def cost(self, arm: int) -> float:
+        return SHARED_COST if self.is_held[arm] else 1.0
 
     def has_come(self, model: Regression) -> bool:
         """A subclass may give the model another context than the environment's."""

@@ -14,8 +14,9 @@ from .. import formulas, vector
 from ..elementwise import LANE, OPERATIONS, intrinsic
 from .layout import Resident
 from .marks import entries
-from .memory import ROW, Memory
+from .memory import Memory
 from .numbers import DIVISIONS, Number, Unsupported, Word, kind_of, varies
+from .transposing import ROW
 from .values import Array, Formula, Vector
 
 

@@ -10,17 +10,17 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from ..aliasing import tag
-from ..elementwise import DOUBLE, LANE, WORD, intrinsic, shuffle
-from ..processor import BEST_WIDTH, HAS_MASKS
+from ..elementwise import DOUBLE, LANE, WORD, intrinsic
+from ..processor import HAS_MASKS
 from .flow import Flow
 from .layout import Resident
 from .numbers import Number, Word, bounds_of, varies
+from .transposing import ROW, columns_of
 from .values import Array
 
 # Up to this many candidates, an index that differs between runs is a chain of blends.
 MOST_BLENDS = 8 if HAS_MASKS else 5
 SPARE = -1  # the cell for stores that must go nowhere
-ROW = 4  # neighbours outside the pack that each lane loads at once
 
 
 def kind_for(dtype: np.dtype[Any]) -> type:
@@ -120,9 +120,7 @@ class Memory(Flow):
             return None
         places = self._places(array, ir.VectorType(DOUBLE, ROW), None)
         rows = [self._load(place, "arrays") for place in places]
-        width = min(BEST_WIDTH, self.lanes)
-        pieces = [_transposed(self.b, rows[i : i + width]) for i in range(0, self.lanes, width)]
-        return [Number(_joined(self.b, column), float) for column in zip(*pieces, strict=True)]
+        return [Number(column, float) for column in columns_of(self.b, rows)]
 
     def store(self, array: Array, value: Any) -> None:
         if isinstance(home := array.home, Resident):
@@ -241,27 +239,6 @@ class Memory(Flow):
         for each in array.shape:
             size = self.apply(operator.mul, size, each)
         return array._replace(shape=(size,))
-
-
-def _joined(b: Any, parts: Sequence[Any]) -> Any:
-    while len(parts) > 1:
-        pairs = zip(parts[::2], parts[1::2], strict=True)
-        parts = [shuffle(b, x, y, range(2 * x.type.count)) for x, y in pairs]
-    return parts[0]
-
-
-def _transposed(b: Any, rows: Sequence[Any]) -> list[Any]:
-    """Four or eight rows of four, in the two rounds of shuffles that the processor has."""
-    width = len(rows)
-    halves = rows[: width // 2], rows[width // 2 :]
-    columns = {}
-    for odd in 0, 1:
-        mixed = [i + odd + side for i in range(0, width, 2) for side in (0, width)]
-        pairs = [shuffle(b, _joined(b, h[::2]), _joined(b, h[1::2]), mixed) for h in halves]
-        for late in 0, 2:
-            kept = [i + late + side for i in range(0, 2 * width, 4) for side in (0, 1)]
-            columns[odd + late] = shuffle(b, pairs[0], pairs[1], kept)
-    return [columns[i] for i in range(ROW)]
 
 
 def _held(kind: type) -> type:

@@ -138,7 +138,8 @@ class Statements(Expressions):
             if not left:
                 self._leave_loop()
                 return
-            start, bounds = left[0], (left[0], left[-1])
+            start, bounds = left[0], (min(left[0], left[-1]), max(left[0], left[-1]))
+        is_before = operator.lt if step > 0 else operator.gt
         counter = f"{ROUND} at line {node.lineno}"
         self.variables[counter] = start
 
@@ -149,9 +150,7 @@ class Statements(Expressions):
             now = self.variables[counter]
             return replace(now, bounds=bounds) if isinstance(now, Number) else now
 
-        self._loop(
-            lambda: self.emit.apply(operator.lt, index(), stop), lambda: body(index()), count
-        )
+        self._loop(lambda: self.emit.apply(is_before, index(), stop), lambda: body(index()), count)
         del self.variables[counter]
         self._leave_loop()
 
@@ -160,7 +159,7 @@ class Statements(Expressions):
         return isinstance(getattr(item, "__self__", None), tuple)
 
     def _series(self, node: ast.expr) -> tuple[Any, Any, int, Callable[[Any], Any]]:
-        """A start, an end, a step above 0, and the item for each number."""
+        """A start, an end, a constant step, and the item for each number."""
         if isinstance(node, ast.Call) and ast.unparse(node.func) == "range":
             given = [self.emit.convert(self.visit(argument), int) for argument in node.args]
             start, stop, step = (0, *given, 1) if len(given) == 1 else (*given, 1)[:3]
