@@ -134,7 +134,7 @@ def exp(x: Number) -> Number:
     clipped = maximum(x, -708.0)
     biased: Number = fma(clipped, 1 / math.log(2), _ROUNDER)
     k = biased - _ROUNDER
-    r = fma(k, -_LN2_LOW, fma(k, -_LN2_HIGH, clipped))
+    r: Number = fma(k, -_LN2_LOW, fma(k, -_LN2_HIGH, clipped))
     square = r * r
     odd, even = fma(_TAYLOR[0], square, _TAYLOR[2]), fma(_TAYLOR[1], square, _TAYLOR[3])
     for term in range(4, len(_TAYLOR), 2):

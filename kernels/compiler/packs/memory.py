@@ -71,7 +71,7 @@ class Memory(Flow):
             self.code(value, held, self.lane is None), self._cell(cell, held, self.lane), "cells"
         )
 
-    def _hidden(self, value: Number) -> Number:
+    def _hidden(self, value: Number) -> Any:
         """Or the optimiser would make a masked store of it, which is slow before AVX-512."""
         if value.kind is not float:
             code = self.b.bitcast(self.code(value, int, True), self.type_for(float, True))

@@ -139,7 +139,8 @@ class Arithmetic:
         codes = [self.code(operand, kind, is_vector) for operand in operands]
         if sign := _COMPARISONS.get(operation):
             on_floats = b.fcmp_unordered if sign == "!=" else b.fcmp_ordered
-            compare = {float: on_floats, Word: b.icmp_unsigned}.get(kind, b.icmp_signed)
+            on_wholes = b.icmp_unsigned if kind is Word else b.icmp_signed
+            compare = on_floats if kind is float else on_wholes
             return Number(compare(sign, *codes), bool)
         if kind is float:
             return Number(OPERATIONS[operation](b, *codes), float)

@@ -28,5 +28,6 @@ def _read(file: str) -> tuple[dict[int, ast.FunctionDef], list[CodeType]]:
     for code in codes:
         codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
     return {
-        min(each.lineno for each in (node, *node.decorator_list)): node for node in functions
+        min([node.lineno, *(line.lineno for line in node.decorator_list)]): node
+        for node in functions
     }, codes
