@@ -61,6 +61,7 @@ def main() -> int:
 
     sections: dict[str, Callable[[Wanted, int], Iterator[str]]] = {
         "headline": functools.partial(races, HEADLINE),
+        "avx2": functools.partial(races, HEADLINE),
         "matrix": functools.partial(races, MATRIX),
         "own": functools.partial(races, OWN.values()),
         "real": lambda *options: races(on_real_data(given.data), *options),
@@ -80,13 +81,16 @@ def main() -> int:
         help="replace the tables in bench/results.md and docs/speed.md",
     )
     given = parser.parse_args()
-    names = given.sections or [name for name in sections if name != "real" or given.data]
+    usual = [name for name in sections if name != "avx2" and (name != "real" or given.data)]
+    names = given.sections or usual
     if unknown := set(names) - set(sections):
         parser.error(f"there is no section {unknown.pop()!r}; choose from {', '.join(sections)}")
     if "real" in names and not (given.data and on_real_data(given.data)):
         parser.error(
             "the section real needs --data, a folder with the files named in bench/results.md"
         )
+    if "avx2" in names and HAS_MASKS:
+        parser.error("the section avx2 needs the variables that bench/README.md gives")
     if given.write and given.only:
         parser.error("--write replaces whole tables, so it cannot be used with --only")
     if given.rounds < 1:

@@ -136,7 +136,8 @@ def exp(x: Number) -> Number:
     k = biased - _ROUNDER
     r: Number = fma(k, -_LN2_LOW, fma(k, -_LN2_HIGH, clipped))
     square = r * r
-    odd, even = fma(_TAYLOR[0], square, _TAYLOR[2]), fma(_TAYLOR[1], square, _TAYLOR[3])
+    odd: Number = fma(_TAYLOR[0], square, _TAYLOR[2])
+    even: Number = fma(_TAYLOR[1], square, _TAYLOR[3])
     for term in range(4, len(_TAYLOR), 2):
         odd, even = fma(odd, square, _TAYLOR[term]), fma(even, square, _TAYLOR[term + 1])
     return if_at_least(x, -708.0, fma(odd, r, even) * shift_to_exponent(biased), 0.0)

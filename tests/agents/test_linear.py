@@ -7,6 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fastrl
+from fastrl.kernels.compiler.rows import Template
+from fastrl.live_agents.making import declared
+from fastrl.settings import Agent
+from fastrl.settings.problems import BanditProblem
 from tests.agents.support import assert_drawn_from, assert_same_mean, feed, label, simulate
 from tests.naive import twin, worlds
 
@@ -148,3 +152,10 @@ def test_whole_runs_of_lin_ts_agree_with_the_twin_in_law(settings):
     twins = [twin(settings, arms=3, features=5, seed=seed) for seed in range(25)]
     earned = [rewards[range(60), worlds.play_table(t, contexts, rewards)].mean() for t in twins]
     assert_same_mean(runs["mean_reward"], earned)
+
+
+@pytest.mark.parametrize("kind", ["lin-greedy", "lin-ucb", "lin-ts", "lin-srs"])
+def test_two_kernels_serve_all_numbers_of_features(kind):
+    agent = declared({"kind": kind} | ({"aleph": 0.5} if kind == "lin-srs" else {}), Agent)
+    problems = (BanditProblem(arms=3, features=features) for features in (5, 14, 31, 62))
+    assert len({Template(agent.build(problem)).layout for problem in problems}) == 2

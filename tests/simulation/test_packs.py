@@ -1,5 +1,6 @@
 """A run gives the same bits in a pack as alone, where the naive twins check it."""
 
+import io
 import os
 import subprocess
 import sys
@@ -96,6 +97,34 @@ def test_a_horizon_in_steps(always, monkeypatch):
 @pytest.mark.parametrize("name", SLOW)
 def test_every_variant(name, always, monkeypatch):
     assert_same_alone_and_packed(*SLOW[name], monkeypatch)
+
+
+@pytest.mark.parametrize("name", QUICK)
+def test_runs_saved_from_a_pack_go_on_in_other_company(name, always):
+    environment, agents = QUICK[name]
+    problem, agent = declared(environment, Environment).load(), declared(agents[0], Agent)
+    horizon, seeds = Horizon("steps", 280, np.array([90, 280])), np.arange(32)
+
+    def begin(seeds):
+        return Simulation(problem, [agent], np.zeros_like(seeds), seeds, horizon)
+
+    def curves(simulation):
+        [cohort] = simulation._cohorts
+        while simulation.unfinished:
+            simulation.advance()
+        return cohort.recorded
+
+    whole, saved = begin(seeds), io.BytesIO()
+    whole._cohorts[0].work = 130 * len(seeds)
+    whole.advance()
+    assert whole._cohorts[0].packing
+    assert len(whole.begun()) == len(seeds)
+    whole.save(seeds, saved)
+    expected = curves(whole)
+    for some in seeds[:2:-1], seeds[5:6]:
+        resumed = begin(some)
+        resumed.restore(some, io.BytesIO(saved.getvalue()))
+        np.testing.assert_array_equal(curves(resumed), expected[:, some])
 
 
 def test_a_sweep_gives_the_same_runs_whatever_their_company(always):
