@@ -11,7 +11,7 @@ from ..compiler.vector import (
     WIDTH,
     Number,
     at_least,
-    fma,
+    fused,
     if_at_least,
     load,
     lowest_bit,
@@ -57,7 +57,7 @@ class UCB1(Optimist):
     def bounds(self) -> Formula:
         E, per_root_n = over(self.estimates.means, self.arms), over(self.spreads, self.arms)
         root_c_ln_t = self.width
-        return fma(root_c_ln_t, per_root_n, E)
+        return fused(root_c_ln_t, per_root_n, E)  # Rounding decides its ties.
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.estimates.add(arm, reward)

@@ -167,6 +167,8 @@ def join(first: Vector, last: Vector) -> Vector: """Eight, from two fours."""
 def halve(x: Vector) -> Vector: """The first four of eight, plus the last four."""
 @elementwise(lambda b, *xyz: intrinsic(b, "fmuladd", *xyz))
 def fma(x: V | float, y: V | float, z: V | float) -> V: """``x * y + z``"""
+@elementwise(lambda b, *xyz: intrinsic(b, "fma", *xyz))
+def fused(x: V | float, y: V | float, z: V | float) -> V: """`fma`, rounded once everywhere."""
 @elementwise(lambda b, x: intrinsic(b, "sqrt", x))
 def sqrt(x: V) -> V: """Each entry's square root."""
 @elementwise(_larger)
