@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..storage.stored import Stored
 from ..text import counted, printable
 from . import latex, tables
+from .notes import fold
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,6 +57,7 @@ def write_report(stored: Stored, folder: str | Path | None = None) -> Path:
         pictures |= {"maze": _picture(ax, figures, "maze")} if (ax := _maze(stored)) else {}
     except InputError as error:
         notes.append(f"There is no picture of the maze: {error}")
+    in_sight, folded = fold(notes)
 
     compared = shown[["environment", "agent", "rank"]].merge(comparison)
     errors = stored.runs["error"].value_counts().head(MAX_ERRORS)
@@ -63,7 +65,8 @@ def write_report(stored: Stored, folder: str | Path | None = None) -> Path:
         info=stored.info,
         overview=tables.overview(stored),
         unfinished=stored.info.planned - len(stored.runs),
-        notes=notes,
+        notes=in_sight,
+        folded=folded,
         errors=list(errors.items()),
         overall=pooled and _overall(pooled),
         findings=_findings(summary, comparison),

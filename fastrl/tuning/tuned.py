@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
+from ..reports import notes
 from ..results import Results
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ SEARCH_FOLDER = "search"
 BEST_FILE = "best.toml"
 # A confirmation's text ends with a line of its options, and its notes begin with these.
 COMMAND = "# fastrl tune "
-WINNERS = "Winners"
+WINNERS = notes.WINNERS
 AT_THE_EDGE = "At the edge: "
 
 

@@ -153,3 +153,13 @@ def test_a_report_of_several_environments_leads_with_the_aggregate(tmp_path):
     assert 0 < text.index("<b>&lt;quick&gt;</b> has the best score") < text.index("In <b>x</b>")
     written = {path.name for path in tmp_path.rglob("*")}
     assert written >= {"aggregate.csv", "summary.tex", "aggregate.png", "profile.pdf"}
+
+
+def test_a_tunings_winners_are_never_folded_away(tmp_path):
+    others = [f"Remark {n}." for n in range(10)]
+    winners = [f"Winners in table {n}: a" for n in range(9)]
+    results = synthetic.results({"a": [1, 2]}, about={"notes": others + winners})
+    page = report.write_report(results.stored, tmp_path).read_text(encoding="utf-8")
+    in_sight, _, folded = page.partition("2 more notes")
+    assert all(note in in_sight and note not in folded for note in winners)
+    assert [note for note in others if note in folded] == others[8:]
