@@ -12,6 +12,7 @@ import numpy as np
 from scipy import stats
 
 import fastrl
+from fastrl.planning.axes import Range, sobol
 
 from . import page
 from .suite.timing import sweep
@@ -168,8 +169,11 @@ def intervals(tries: int = 400) -> Iterator[str]:
 def _coverage(problem: Problem, tries: int) -> Iterator[list[bool]]:
     truths: dict[tuple[float, ...], float] = {}
     keys = list(problem.ranges)
+    # Every attempt races the same nine settings, so that few true values need measuring.
+    nine = sobol([Range(False, **problem.ranges[key]) for key in sorted(keys)], 9)
+    agents = [dict(zip(sorted(keys), point, strict=True), kind=problem.kind) for point in nine]
+    spec = problem.spec({}) | {"agent": agents}
     for attempt in range(tries):
-        spec = problem.spec(problem.ranges | {"samples": 9})
         results = fastrl.tune(spec, None, 1, 60, 100, problem.measure, attempt=attempt)
         winner = tuple(results.winners.iloc[0][keys])
         if winner not in truths:

@@ -9,9 +9,10 @@ from typing import Any
 
 from ..errors import InputError, blaming
 from ..planning import limits
-from ..planning.axes import Range, sobol
+from ..planning.axes import Range
 from ..planning.blocks import Block
 from ..settings import Agent
+from .sample import sample
 
 # With one axis, and with more. Few points cover one, and leave more seeds to tell them apart.
 _RUNS_PER_POINT = 44, 11
@@ -19,7 +20,7 @@ _LEAST_POINTS, _MOST_POINTS = 4, 4096
 _RUNS_PER_SETTING = 2  # the least with which halving still has runs for every round
 
 
-def candidates(blocks: Sequence[Block[Agent]], budget: int) -> list[Block[Agent]]:
+def candidates(blocks: Sequence[Block[Agent]], budget: int, attempt: int = 0) -> list[Block[Agent]]:
     """A block for each setting to try. Blocks of one name are one agent, and share its budget."""
     namesakes = Counter((block.name, block.only_in) for block in blocks)
     found = []
@@ -29,7 +30,7 @@ def candidates(blocks: Sequence[Block[Agent]], budget: int) -> list[Block[Agent]
         fixed = {key: _values(axis) for key, axis in block.axes.items() if key not in keys}
         runs = budget // namesakes[block.name, block.only_in]
         with blaming(block.place):
-            points = _points([block.axes[key] for key in keys], block.samples, runs)
+            points = _points([block.axes[key] for key in keys], block.samples, runs, attempt)
         for point in points:
             chosen = {key: [value] for key, value in zip(keys, point, strict=True)}
             found.append(replace(block, axes=block.axes | fixed | chosen, samples=None))
@@ -37,7 +38,7 @@ def candidates(blocks: Sequence[Block[Agent]], budget: int) -> list[Block[Agent]
 
 
 def _points(
-    axes: list[list[Any] | Range], samples: int | None, runs: int
+    axes: list[list[Any] | Range], samples: int | None, runs: int, attempt: int
 ) -> Sequence[tuple[Any, ...]]:
     """Every combination if the runs allow that, and otherwise a Sobol sample."""
     most = runs // _RUNS_PER_SETTING
@@ -53,7 +54,7 @@ def _points(
         raise InputError(
             f"trying {count:,} settings takes {needed:,} runs, and the budget gives it {runs:,}"
         )
-    return sobol(axes, count)
+    return sample(axes, count, attempt)
 
 
 def _size(axis: list[Any] | Range) -> float:

@@ -46,7 +46,7 @@ class Tuning:
             with blaming(spec.origin):
                 environments, agents = read_blocks(spec, tuned=True)
                 self._best = BestFile(spec, [*environments, *agents])
-                tried = candidates(agents, options.budget)
+                tried = candidates(agents, options.budget, options.attempt)
             self.plan = Plan(replace(spec, seeds=range(1)), in_memory, (environments, tried))
         # The ranges' spacings are for figures, and the candidates' own names are for the search.
         self.plan.agent_blocks = agents

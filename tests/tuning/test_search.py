@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 import fastrl
+from fastrl.planning.axes import Range
 from fastrl.planning.blocks import read_blocks
 from fastrl.planning.spec import read_spec
 from fastrl.tuning import edges
 from fastrl.tuning.candidates import candidates
 from fastrl.tuning.halving import Race, count_runs, schedule
+from fastrl.tuning.sample import sample
 from tests.helpers import bandits
 
 SPAN = {"low": 0.01, "high": 1, "log": True}
@@ -41,9 +43,28 @@ def test_a_race_keeps_the_best_third_and_breaks_ties_by_the_round_before():
 
 def test_a_sample_covers_ranges_and_lists_together():
     found = tried(1500, {"kind": "epsilon-greedy", "epsilon": SPAN, "retention": [0.9, 1.0]})
-    assert len({each.epsilon for each in found}) == len(found) == 128
+    assert len(found) == 128
     quarters = [(each.epsilon < 0.1, each.retention) for each in found]
     assert [quarters.count(each) for each in set(quarters)] == [32] * 4
+
+
+@pytest.mark.parametrize("attempt", [0, 1, 10**9])
+def test_a_sample_is_even_and_tries_both_ends_of_each_range(attempt):
+    points = np.array(sample([Range(False, 0.5, 1), Range(False, 0.01, 1, log=True)], 128, attempt))
+    for values, ends in zip(points.T, [(0.5, 1), (0.01, 1)], strict=True):
+        distinct, counts = np.unique(values, return_counts=True)
+        assert (distinct[0], distinct[-1]) == ends
+        assert {counts[0], counts[-1]} <= {7, 8} and set(counts[1:-1]) == {1}
+    assert np.unique(points < [0.75, 0.1], axis=0, return_counts=True)[1].tolist() == [32] * 4
+
+
+def test_each_attempt_has_a_sample_of_its_own():
+    searched = blocks({"kind": "epsilon-greedy", "epsilon": SPAN})
+    first, again, other = (
+        {block.axes["epsilon"][0] for block in candidates(searched, 1500, attempt)}
+        for attempt in (1, 1, 2)
+    )
+    assert first == again and first & other == {0.01, 1}
 
 
 def test_few_combinations_are_all_tried():
