@@ -52,7 +52,7 @@ def expected(agent):
 
 
 def stamps(folder):
-    return {file.name: file.stat().st_mtime_ns for file in (folder / "cache").iterdir()}
+    return {file.name: file.stat().st_mtime_ns for file in (folder / "cache").glob("advance_*")}
 
 
 @pytest.mark.slow
@@ -66,7 +66,7 @@ def test_processes_that_start_at_once_and_then_a_damaged_cache(tmp_path):
     assert result(start(tmp_path, "ucb1")) == right["ucb1"]
     assert len(warm) == 2 and stamps(tmp_path) == warm
 
-    first, second = (tmp_path / "cache").iterdir()
+    first, second = (tmp_path / "cache").glob("advance_*")
     content = first.read_bytes()
     second.write_bytes(content)  # a whole kernel, under the other's name
     first.write_bytes(content[:5000] + bytes(100) + content[5100:])
@@ -93,7 +93,7 @@ def test_an_edit_to_a_function_that_a_kernel_calls(tmp_path):
     before = result(start(tmp_path, "rs"))
     rules = tmp_path / "fastrl/kernels/bandit/policies.py"
     rules.write_text(
-        rules.read_text("utf-8").replace("(value - aleph)", "(aleph - value)"), "utf-8"
+        rules.read_text("utf-8").replace("return over(n", "return -1 * over(n"), "utf-8"
     )
     assert result(start(tmp_path, "rs")) > before + 100
 
