@@ -4,6 +4,7 @@ These sizes are the same on every processor, and so is the order of every sum.
 """
 # mypy: disable-error-code="empty-body"
 
+import functools
 from collections.abc import Callable
 from typing import Any, Protocol, Self, TypeVar
 
@@ -55,12 +56,13 @@ def _places(context: Any, b: Any, kinds: Any, array: Any, index: Any, of: Vector
     return [b.gep(first, [WORD(i)]) for i in range(of.held_as.count)]
 
 
-def _loading(of: VectorType) -> Callable[[F], F]:
-    def emit(context: Any, b: Any, kinds: Any, array: Any, index: Any) -> Any:
-        places = _places(context, b, kinds, array, index, of)
-        return cgutils.pack_array(b, [b.load(place, align=8) for place in places])
+def _load(of: VectorType, context: Any, b: Any, kinds: Any, array: Any, index: Any) -> Any:
+    places = _places(context, b, kinds, array, index, of)
+    return cgutils.pack_array(b, [b.load(place, align=8) for place in places])
 
-    return primitive(of, emit)
+
+def _load_like(context: Any, b: Any, kinds: Any, array: Any, index: Any, _: Any) -> Any:
+    return _load(kinds[2], context, b, kinds, array, index)
 
 
 def _load_some(context: Any, b: Any, kinds: Any, array: Any, index: Any, rest: Any) -> Any:
@@ -145,14 +147,16 @@ def _opaque(context: Any, b: Any, kinds: Any, value: Any) -> Any:
 
 
 # fmt: off
-@_loading(VECTOR)
+@primitive(VECTOR, functools.partial(_load, VECTOR))
 def load(array: Floats, index: int) -> Vector: """``array.flat[index : index + 4]``"""
-@_loading(WIDE_VECTOR)
+@primitive(WIDE_VECTOR, functools.partial(_load, WIDE_VECTOR))
 def load_wide(array: Floats, index: int) -> Vector: """``array.flat[index : index + 8]``"""
+@primitive(lambda array, index, like: like, _load_like)
+def load_like(array: Floats, index: int, like: Vector) -> Vector: """As many as ``like`` has."""
 @primitive(WIDE_VECTOR, _load_some)
 def load_some(array: Floats, index: int, rest: Vector) -> Vector: """Past its end, ``rest``."""
 @primitive(types.none, _store)
-def store(array: Floats, index: int, value: Vector) -> None: """The inverse of either load."""
+def store(array: Floats, index: int, value: Vector) -> None: """The inverse of a load."""
 @primitive(types.none, _prefetch)
 def prefetch(array: Floats, index: int) -> None: """Hint at a later load; any index is safe."""
 @primitive(types.float64, _lane)

@@ -25,10 +25,13 @@ from ...compiler.vector import (
     halve,
     join,
     lane,
+    load_like,
     load_wide,
+    splat,
     splat_wide,
     store,
     total,
+    totals,
 )
 from .order import Order
 from .tiles import (
@@ -45,6 +48,7 @@ from .tiles import (
     rows_of,
     spread,
     store_tile,
+    weighted_sum,
     zeros,
 )
 
@@ -82,6 +86,24 @@ def read(tiles: Floats, at: int) -> Tile:
     return load_tile(tiles, at, WIDE)
 
 
+@kernel
+def both_ways(tiles: Floats, at: int, x: Floats, x_i: Tile, y: Floats, j: int, sums: Tile) -> Tile:
+    """Multiply by the tile at column j, for ``sums``, and by its mirror image, for y.
+
+    It takes as many columns as ``x_i`` has.
+    """
+    like = x_i[0]
+    first, second = load_like(tiles, at, like), load_like(tiles, at + WIDE, like)
+    tile = (
+        first,
+        second,
+        load_like(tiles, at + 2 * WIDE, like),
+        load_like(tiles, at + 3 * WIDE, like),
+    )
+    store(y, j, load_like(y, j, like) + weighted_sum(tile, x_i))
+    return accumulate(sums, tile, load_like(x, j, like))
+
+
 class Inverses(State):
     def __init__(self, arms: int, features: int, ridge: float) -> None:
         self.ridge, self.features, self.compensates = ridge, size(features), False
@@ -111,33 +133,39 @@ class Inverses(State):
             is_whole = i + WIDTH < self.features
             for k in range(count):
                 x, y = contexts[order.row(first + k)], self.products[self.waiting(arm) + k]
-                x_upper, x_lower, upper, lower = (
-                    spread(x, i),
-                    spread(x, i + WIDTH),
-                    zeros(),
-                    zeros(),
-                )
-                # Both halves of the block share a pass, if the registers can hold them.
-                together = is_whole and AT_ONCE > 1
-                for j in range(0, i, WIDE):
-                    upper = self.both_ways(tiles, at, x, x_upper, y, j, upper)
-                    if together:
-                        lower = self.both_ways(tiles, below, x, x_lower, y, j, lower)
-                for j in range(0, i if is_whole and not together else 0, WIDE):
-                    lower = self.both_ways(tiles, below, x, x_lower, y, j, lower)
-                block = combine(splat_wide(0.0), read(tiles, below - TILE), x_upper)
+                if AT_ONCE > 1 and is_whole:  # Both halves of the block fit in the registers.
+                    left = self.eight_rows(tiles, at, below, x, i, y)
+                else:
+                    upper = self.four_rows(tiles, at, x, i, y)
+                    lower = (
+                        self.four_rows(tiles, below, x, i + WIDTH, y) if is_whole else splat(0.0)
+                    )
+                    left = join(upper, lower)
+                block = weighted_sum(read(tiles, below - TILE), spread(x, i))
                 if is_whole:
-                    block = combine(block, read(tiles, below + i * WIDTH), x_lower)
-                store(y, i, block + join(row_sums(upper), row_sums(lower)) if i else block)
+                    block = combine(block, read(tiles, below + i * WIDTH), spread(x, i + WIDTH))
+                store(y, i, block + left if i else block)
             at = 2 * below - at
 
-    def both_ways(
-        self, tiles: Floats, at: int, x: Floats, x_i: Tile, y: Floats, j: int, sums: Tile
-    ) -> Tile:
-        """Multiply by the tile at column j, for ``sums``, and by its mirror image, for y."""
-        tile = read(tiles, at + j * WIDTH)
-        store(y, j, load_wide(y, j) + combine(splat_wide(0.0), tile, x_i))
-        return accumulate(sums, tile, load_wide(x, j))
+    def four_rows(self, tiles: Floats, at: int, x: Floats, i: int, y: Floats) -> Vector:
+        """These rows times x, left of the diagonal's block: half of each tile, then the other."""
+        x_i = splat(x[i]), splat(x[i + 1]), splat(x[i + 2]), splat(x[i + 3])
+        whole = nothing = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
+        for half in range(0, WIDE, WIDTH):
+            sums = nothing
+            for j in range(0, i & -WIDE, WIDE):
+                sums = both_ways(tiles, at + j * WIDTH + half, x, x_i, y, j + half, sums)
+            whole = whole[0] + sums[0], whole[1] + sums[1], whole[2] + sums[2], whole[3] + sums[3]
+        return totals(whole[0], whole[1], whole[2], whole[3])
+
+    def eight_rows(
+        self, tiles: Floats, at: int, below: int, x: Floats, i: int, y: Floats
+    ) -> Vector:
+        x_upper, x_lower, upper, lower = spread(x, i), spread(x, i + WIDTH), zeros(), zeros()
+        for j in range(0, i, WIDE):
+            upper = both_ways(tiles, at + j * WIDTH, x, x_upper, y, j, upper)
+            lower = both_ways(tiles, below + j * WIDTH, x, x_lower, y, j, lower)
+        return join(row_sums(upper), row_sums(lower))
 
     def times(self, arm: int, x: Floats) -> Floats:
         """P x, for the next of the contexts given to `multiply`."""
@@ -164,9 +192,9 @@ class Inverses(State):
         x_i, sums = spread(x, i), zeros()
         for j in range(0, diagonal, WIDE):
             sums = accumulate(sums, read(tiles, at + j * WIDTH), load_wide(x, j))
-        block = combine(splat_wide(0.0), read(tiles, at + diagonal * WIDTH), x_i)
+        block = weighted_sum(read(tiles, at + diagonal * WIDTH), x_i)
         whole = fma(block, load_wide(x, diagonal), whole)
-        return fma(2.0, combine(splat_wide(0.0), sums, x_i), whole) if diagonal else whole
+        return fma(2.0, weighted_sum(sums, x_i), whole) if diagonal else whole
 
     def end_form(self, arm: int, x: Floats, whole: Vector) -> float:
         form = halve(whole)

@@ -73,6 +73,12 @@ def accumulate(sums: Tile, tile: Tile, x: Vector) -> Tile:
 
 
 @kernel
+def weighted_sum(tile: Tile, weights: Tile) -> Vector:
+    y = fma(tile[1], weights[1], tile[0] * weights[0])
+    return fma(tile[3], weights[3], fma(tile[2], weights[2], y))
+
+
+@kernel
 def combine(y: Vector, tile: Tile, weights: Tile) -> Vector:
     """Add to y a weighted sum of the rows."""
     y = fma(tile[1], weights[1], fma(tile[0], weights[0], y))

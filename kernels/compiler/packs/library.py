@@ -187,6 +187,7 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     formulas.load_or: Library.load_padded,
     vector.load: Library.load_vector,
     vector.load_wide: lambda e, array, index: e.load_vector(array, index, vector.WIDE),
+    vector.load_like: lambda e, array, index, like: e.load_vector(array, index, len(like.entries)),
     vector.load_some: Library.load_or,
     vector.store: Library.store_vector,
     vector.lane: Library.entry,
